@@ -1,0 +1,42 @@
+"""Tell whether a voice sounds female or male, and who speaks when and how long."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that the command can limit NumPy's threads before NumPy starts.
+_EXPORTS = {
+    "analysis.frames": ["Frames"],
+    "api": ["classify", "frames", "segment"],
+    "errors": ["AudioError", "FormatError", "ModelError", "VoxtallyError"],
+    "models.base": ["Model"],
+    "models.loading": ["load_model"],
+    "results": ["Clip", "Segment", "Timeline"],
+}
+__all__ = [name for names in _EXPORTS.values() for name in names]
+
+if TYPE_CHECKING:
+    from voxtally.analysis.frames import Frames as Frames
+    from voxtally.api import classify as classify
+    from voxtally.api import frames as frames
+    from voxtally.api import segment as segment
+    from voxtally.errors import AudioError as AudioError
+    from voxtally.errors import FormatError as FormatError
+    from voxtally.errors import ModelError as ModelError
+    from voxtally.errors import VoxtallyError as VoxtallyError
+    from voxtally.models.base import Model as Model
+    from voxtally.models.loading import load_model as load_model
+    from voxtally.results import Clip as Clip
+    from voxtally.results import Segment as Segment
+    from voxtally.results import Timeline as Timeline
+else:
+
+    def __getattr__(name: str) -> object:
+        for module, names in _EXPORTS.items():
+            if name in names:
+                return getattr(import_module(f"voxtally.{module}"), name)
+        raise AttributeError(f"module 'voxtally' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

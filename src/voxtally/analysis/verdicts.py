@@ -1,0 +1,107 @@
+"""How a voice sounds: from frames to one verdict."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain, islice
+
+import numpy as np
+
+from voxtally.analysis.frames import BATCH_WINDOWS, Frames, hear, iter_frames, sigmoid
+from voxtally.analysis.smoothing import Smoothing, Voices, iter_voices
+from voxtally.analysis.windows import iter_windows
+from voxtally.audio import Audio
+from voxtally.errors import AudioError
+from voxtally.features.pitch import median_pitch
+from voxtally.models.base import STEP_SECONDS, Model, Window
+from voxtally.results import Clip, ClipLabel
+
+_CLEAR_LOGIT = 2.5  # A turn this sure counts towards `mixed`,
+_MIXED_SECONDS = 1.0  # when the lesser gender has this much of them,
+_MIXED_SHARE = 0.05  # and this share.
+
+
+@dataclass(slots=True)
+class Evidence:
+    """What has been heard of one voice. Sums, so that parts of any recordings pool with `+`."""
+
+    weighted_logits: float = 0.0
+    weight: float = 0.0
+    speech_frames: int = 0
+    clearly_female_frames: int = 0
+    clearly_male_frames: int = 0
+    pitches: list[np.ndarray] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, voices: Voices) -> "Evidence":
+        pitch = voices.frames.pitch[voices.weight > 0.5]
+        return cls(
+            float(voices.frames.female_logit @ voices.weight),
+            float(voices.weight.sum()),
+            int(np.count_nonzero(voices.is_speech)),
+            int(np.count_nonzero(voices.turn_logit > _CLEAR_LOGIT)),
+            int(np.count_nonzero(voices.turn_logit < -_CLEAR_LOGIT)),
+            [pitch[~np.isnan(pitch)]],
+        )
+
+    def __add__(self, other: "Evidence") -> "Evidence":
+        return Evidence(*(getattr(self, name) + getattr(other, name) for name in self.__slots__))
+
+    def verdict(self, model: Model, confidence: float, duration: float, damaged_seconds: float = 0.0) -> Clip:
+        duration, damaged_seconds = int(duration * 1000 + 1e-6) / 1000, round(damaged_seconds, 3)
+        if not self.weight:
+            return Clip("no_speech", None, 0.0, duration, None, damaged_seconds)
+        logit = model.calibrate(self.weighted_logits / self.weight, self.weight * STEP_SECONDS)
+        probability = round(float(sigmoid(logit)), 4)
+        lesser = min(self.clearly_female_frames, self.clearly_male_frames)
+        label: ClipLabel = "female" if probability >= 0.5 else "male"
+        if lesser >= max(_MIXED_SECONDS / STEP_SECONDS, _MIXED_SHARE * self.speech_frames):
+            label = "mixed"
+        elif max(probability, 1 - probability) < confidence:
+            label = "unsure"
+        speech_seconds = min(round(self.speech_frames * STEP_SECONDS, 3), duration)
+        pitch = median_pitch(np.concatenate(self.pitches))
+        return Clip(label, probability, speech_seconds, duration, pitch and round(pitch, 1), damaged_seconds)
+
+
+def gather_evidence(parts: Iterable[Frames], model: Model, smoothing: Smoothing) -> Evidence:
+    return sum((Evidence.of(voices[final]) for voices, final in iter_voices(parts, model, smoothing)), Evidence())
+
+
+def classify_audio(audios: Iterable[Audio], model: Model, smoothing: Smoothing) -> Iterator[Clip | AudioError]:
+    """Lazily and in order, each one's verdict or its error. Short clips share a pass through the model."""
+    waiting: list[tuple[Audio, list[Window]] | AudioError] = []
+    load = 0
+    for audio in audios:
+        try:
+            windows = iter_windows(audio, model.clip_window_steps)
+            head = list(islice(windows, BATCH_WINDOWS))
+            if len(head) == BATCH_WINDOWS:
+                yield from _judge_together(waiting, model, smoothing)
+                waiting, load = [], 0
+                yield _judge(iter_frames(chain(head, windows), model), audio, model, smoothing)
+                continue
+            waiting.append((audio, head))
+            load += max(len(head), 1)
+        except AudioError as error:
+            waiting.append(error)
+            load += 1
+        if load >= BATCH_WINDOWS:
+            yield from _judge_together(waiting, model, smoothing)
+            waiting, load = [], 0
+    yield from _judge_together(waiting, model, smoothing)
+
+
+def _judge_together(
+    waiting: list[tuple[Audio, list[Window]] | AudioError], model: Model, smoothing: Smoothing
+) -> Iterator[Clip | AudioError]:
+    parts = iter(hear(model, [window for entry in waiting if isinstance(entry, tuple) for window in entry[1]]))
+    for entry in waiting:
+        if isinstance(entry, AudioError):
+            yield entry
+        else:
+            yield _judge(islice(parts, len(entry[1])), entry[0], model, smoothing)
+
+
+def _judge(parts: Iterable[Frames], audio: Audio, model: Model, smoothing: Smoothing) -> Clip:
+    evidence = gather_evidence(parts, model, smoothing)
+    return evidence.verdict(model, smoothing.confidence, audio.duration, audio.damaged_seconds)

@@ -1,0 +1,1 @@
+"""The `voxtally` command: a module for each subcommand, each with a `command`."""

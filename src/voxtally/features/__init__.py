@@ -1,0 +1,1 @@
+"""Numbers that describe sound: the network's front end, pitch, and the papers' features."""

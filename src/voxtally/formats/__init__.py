@@ -1,0 +1,1 @@
+"""Read and write timelines, subtitles, manifests and tables."""

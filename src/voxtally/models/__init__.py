@@ -1,0 +1,1 @@
+"""Run trained models in NumPy, and read and write their files."""

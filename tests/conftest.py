@@ -1,0 +1,33 @@
+import os
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+import pytest
+import support
+from hypothesis import HealthCheck, settings
+
+from voxtally.audio import read_audio
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=50, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of labelled audio and golden values beside the checkout."""
+    if not (support.SHARED / "data").is_dir():
+        pytest.skip("needs ../shared")
+    return support.SHARED
+
+
+@pytest.fixture(scope="session")
+def female_samples():
+    return read_audio(support.FEMALE_CLIP)
+
+
+@pytest.fixture(scope="session")
+def male_samples():
+    return read_audio(support.MALE_CLIP)
