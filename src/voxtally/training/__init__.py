@@ -1,0 +1,1 @@
+"""Fitting models. The only folder that imports PyTorch."""

@@ -1,0 +1,104 @@
+"""The training loop of the frame network."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from voxtally.models.base import FEMALE, SPEECH
+from voxtally.outputs import write_whole
+from voxtally.training.examples import Batch, ExamplePool
+from voxtally.training.material import Material
+from voxtally.training.network import FrameNetwork
+from voxtally.training.performances import VoiceChanges
+from voxtally.training.scenes import SceneMaker
+
+_CHECKPOINT_EVERY = 250
+
+
+@dataclass(frozen=True)
+class FitSettings:
+    steps: int
+    seed: int = 0
+    learning_rate: float = 3e-3
+    weight_decay: float = 0.1
+    batch_size: int = 32
+    fresh_scenes: int = 8  # New scenes for each step.
+    pool_size: int = 12_000
+    changes: VoiceChanges = field(default_factory=VoiceChanges)
+
+
+def frame_loss(logits: Tensor, batch: Batch) -> Tensor:
+    """Cross-entropy of the kind of sound, plus that of the gender wherever one is known."""
+    allowed = torch.as_tensor(batch.allowed, device=logits.device)
+    female = torch.as_tensor(batch.female, device=logits.device)
+    kinds = logits[..., :FEMALE]
+    kind_loss = kinds.logsumexp(-1) - kinds.masked_fill(~allowed, -1e4).logsumexp(-1)
+    weight = ~female.isnan() * torch.where(allowed[..., SPEECH], 1.0, 0.5)
+    target = female.nan_to_num() * 0.99 + 0.005  # Keeps the logits small enough to average.
+    gender_loss = torch.nn.functional.binary_cross_entropy_with_logits(logits[..., FEMALE], target, weight)
+    return kind_loss.mean() + 2.5 * gender_loss
+
+
+def fit(
+    network: FrameNetwork,
+    material: Material,
+    settings: FitSettings,
+    checkpoint: Path | None = None,
+    on_step: Callable[[int, float], None] = lambda step, loss: None,
+) -> None:
+    """Train in place, on a GPU if there is one. An existing `checkpoint` is resumed."""
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    half_precision = torch.cuda.is_bf16_supported() if device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
+    network.to(device)
+    optimisers = _optimisers(network, settings)
+    done = 0
+    if checkpoint and checkpoint.exists():
+        saved = torch.load(checkpoint, map_location=device, weights_only=True)
+        network.load_state_dict(saved["network"])
+        for optimiser, state in zip(optimisers, saved["optimisers"], strict=True):
+            optimiser.load_state_dict(state)
+        done = saved["step"]
+    torch.manual_seed(settings.seed + done)
+    maker = SceneMaker(material, settings.changes, np.random.default_rng([settings.seed, done]))
+    pool = ExamplePool(maker, settings.pool_size)
+    pool.renew(min(settings.pool_size // 8, settings.steps - done) + settings.batch_size)
+
+    for step in range(done + 1, settings.steps + 1):
+        network.train()
+        pool.renew(settings.fresh_scenes)
+        batch = pool.draw(settings.batch_size)
+        with torch.autocast(device.type, torch.bfloat16, enabled=half_precision):
+            logits = network(torch.as_tensor(batch.inputs, device=device))
+        loss = frame_loss(logits, batch)
+        network.zero_grad()
+        loss.backward()
+        if math.isfinite(torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)):
+            for optimiser in optimisers:
+                optimiser.param_groups[0]["lr"] = settings.learning_rate * _rate(step / settings.steps)
+                optimiser.step()
+        if checkpoint and step % _CHECKPOINT_EVERY == 0:
+            states = [optimiser.state_dict() for optimiser in optimisers]
+            with write_whole(checkpoint, "wb") as file:
+                torch.save({"network": network.state_dict(), "optimisers": states, "step": step}, file)
+        on_step(step, loss.item())
+    network.cpu().eval()
+
+
+def _optimisers(network: FrameNetwork, settings: FitSettings) -> list[torch.optim.Optimizer]:
+    """Muon for the hidden matrices, and Adam for the rest."""
+    matrices = {name: p for name, p in network.named_parameters() if p.ndim == 2 and not name.startswith("head")}
+    others = [p for name, p in network.named_parameters() if name not in matrices]
+    return [
+        torch.optim.Muon(matrices.values(), weight_decay=settings.weight_decay, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(others, weight_decay=0.01),
+    ]
+
+
+def _rate(progress: float) -> float:
+    """Warm up, hold, then fall to nearly nothing."""
+    return min(progress / 0.02, 1.0, 0.01 + (1 - progress) / 0.7)

@@ -1,0 +1,78 @@
+"""The frame network in PyTorch. `voxtally.models.network` runs the same weights in NumPy."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from voxtally.features import frontend
+from voxtally.models.base import OUTPUT_COUNT
+from voxtally.models.file import ModelFile
+from voxtally.models.network import KIND
+from voxtally.models.sgru import NORM_EPSILON
+from voxtally.training.sgru import SGRULayer
+
+
+class _Convolution(nn.Module):
+    """A convolution over steps, as one matrix product, with batch norm and ReLU."""
+
+    def __init__(self, inputs: int, outputs: int, taps: int) -> None:
+        super().__init__()
+        self.taps = taps
+        self.weight = nn.Parameter(nn.init.xavier_uniform_(torch.empty(taps * inputs, outputs)))
+        self.norm = nn.BatchNorm1d(outputs, eps=NORM_EPSILON, momentum=0.05)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        if self.taps > 1:
+            padded = nn.functional.pad(inputs, (0, 0, 0, 0, self.taps // 2, self.taps // 2))
+            inputs = torch.cat([padded[tap : tap + len(inputs)] for tap in range(self.taps)], dim=-1)
+        result = inputs @ self.weight
+        return torch.relu(self.norm(result.flatten(0, 1))).view_as(result)
+
+
+class FrameNetwork(nn.Module):
+    """Convolutions, bidirectional SGRU layers, and a linear head that sees both."""
+
+    def __init__(
+        self, channels: int = 160, taps: Sequence[int] = (1, 3, 1, 3), width: int = 96, layers: int = 2
+    ) -> None:
+        super().__init__()
+        self.shape = {"channels": channels, "taps": list(taps), "width": width, "layers": layers}
+        self.convolutions = nn.ModuleList(
+            _Convolution(channels if index else 2 * frontend.FEATURE_COUNT, channels, count)
+            for index, count in enumerate(taps)
+        )
+        self.sgru = nn.ModuleList(
+            SGRULayer(2 * width if index else channels, width, dropout=0.05, gain=0.5) for index in range(layers)
+        )
+        self.head = nn.Linear(channels + 2 * width, OUTPUT_COUNT)
+
+    def hidden(self, inputs: Tensor) -> Tensor:
+        """Map (windows, frames, features) to (steps, windows, hidden); a step is two frames."""
+        local = inputs.reshape(len(inputs), -1, 2 * frontend.FEATURE_COUNT).transpose(0, 1).contiguous()
+        for index, convolution in enumerate(self.convolutions):
+            local = local + convolution(local) if index else convolution(local)
+        states = local
+        for layer in self.sgru:
+            states = layer(states)
+        return torch.cat([local, states], dim=-1)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        """Logits shaped (windows, steps, OUTPUT_COUNT)."""
+        logits: Tensor = self.head(self.hidden(inputs))
+        return logits.transpose(0, 1).float()
+
+    def to_file(self, name: str, calibration: dict[str, float], provenance: dict[str, Any]) -> ModelFile:
+        settings = {"front_end": frontend.SETTINGS, "shape": self.shape, "calibration": calibration}
+        state = self.state_dict().items()
+        weights = {key: value.cpu().numpy().copy() for key, value in state if value.is_floating_point()}
+        return ModelFile(KIND, name, settings, weights, provenance)
+
+    @classmethod
+    def from_file(cls, file: ModelFile) -> "FrameNetwork":
+        network = cls(**file.settings["shape"])
+        network.load_state_dict(
+            network.state_dict() | {key: torch.tensor(value) for key, value in file.weights.items()}
+        )
+        return network.eval()

@@ -1,0 +1,156 @@
+"""Make a calm reader shout, mumble, sing or laugh, so that pitch alone cannot decide."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+from scipy.signal import lfilter
+
+from voxtally.features.frontend import SAMPLE_RATE
+from voxtally.training.acoustics import change_speed, log_uniform, power, smooth_noise
+from voxtally.training.material import SPEECH_HOP, Voice
+from voxtally.training.psola import overlap_add, pitch_contour
+
+_FEMALE_TO_MALE_FORMANTS = 1.17
+_MIN_CYCLES = 10
+
+
+@dataclass(frozen=True)
+class Performance:
+    samples: np.ndarray
+    active: np.ndarray  # One flag for each SPEECH_HOP samples.
+    female: bool | None
+
+
+@dataclass(frozen=True)
+class VoiceChanges:
+    """The share of turns that get each change."""
+
+    raised: float = 0.3
+    varied: float = 0.2
+    swapped: float = 0.0  # Formants and pitch both moved to the other gender's.
+    formant_spread: float = 0.03
+
+
+@dataclass(frozen=True)
+class _Excerpt:
+    samples: np.ndarray
+    active: np.ndarray
+    centres: np.ndarray
+    lengths: np.ndarray
+
+    @property
+    def pitch(self) -> np.ndarray:
+        return pitch_contour(self.centres, self.lengths, len(self.active) * SPEECH_HOP)
+
+
+def _excerpt(voice: Voice, seconds: float, formant_ratio: float, rng: np.random.Generator) -> _Excerpt:
+    """A random part of the clip, played faster or slower, which moves formants and pitch alike."""
+    hops = min(int(seconds * SAMPLE_RATE * formant_ratio / SPEECH_HOP) + 2, len(voice.is_speech))
+    first = int(rng.integers(len(voice.is_speech) - hops + 1))
+    start, stop = first * SPEECH_HOP, (first + hops) * SPEECH_HOP
+    samples = change_speed(voice.samples[start:stop], formant_ratio)
+    count = len(samples) // SPEECH_HOP
+    source_hops = np.minimum((np.arange(count) * formant_ratio).astype(int), hops - 1)
+    inside = slice(*np.searchsorted(voice.cycle_centres, (start, stop)))
+    return _Excerpt(
+        samples[: count * SPEECH_HOP] / np.float32(np.sqrt(power(voice.samples))),
+        voice.is_speech[first + source_hops],
+        np.rint((voice.cycle_centres[inside] - start) / formant_ratio).astype(int),
+        voice.cycle_lengths[inside] / formant_ratio,
+    )
+
+
+def _stretch_voiced(excerpt: _Excerpt, stretch: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
+    """For voiced hops stretched as given: each new hop's source position, and its source hop."""
+    ends = np.cumsum(np.where(excerpt.pitch > 0, stretch, 1.0))
+    position = np.interp(np.arange(int(ends[-1])), np.r_[0, ends], np.arange(len(ends) + 1))
+    return position * SPEECH_HOP, position.astype(int)
+
+
+def _render(
+    excerpt: _Excerpt, times: np.ndarray, pitch: np.ndarray, effort: float, rng: np.random.Generator
+) -> np.ndarray:
+    """Effort, from 0 to 1, flattens the spectrum and weakens the first harmonic, as shouting does."""
+    samples = overlap_add(excerpt.samples, excerpt.centres, excerpt.lengths, times, pitch, rng.uniform(2.0, 4.0))
+    if effort > 0:
+        pole = np.exp(-2 * np.pi * rng.uniform(600, 2500) / SAMPLE_RATE)
+        zero = pole + (0.97 - pole) * effort
+        samples = lfilter(np.array([1, -zero], "f4"), np.array([1, -pole], "f4"), samples)
+    return samples * np.float32(np.sqrt(power(excerpt.samples) / power(samples)))
+
+
+def speak(voice: Voice, seconds: float, changes: VoiceChanges, rng: np.random.Generator) -> Performance:
+    """Up to about `seconds` of the voice, often at another pitch and tempo."""
+    female, usual_hz = voice.female, voice.median_hz
+    formant_ratio = float(np.exp(changes.formant_spread * np.clip(rng.normal(), -2, 2)))
+    choice, effort, target_hz = rng.random(), 0.0, None
+    if usual_hz is None or female is None:
+        pass
+    elif choice < changes.raised:
+        height = rng.beta(1.2, 1.8)
+        target_hz = 235 * 1.9**height if female else 135 * 2.4**height
+        effort = min(1.0, rng.uniform(0, 0.5 + height))
+        formant_ratio *= 1 + 0.04 * height  # The larynx rises with the voice.
+    elif choice < changes.raised + changes.varied:
+        target_hz = log_uniform(rng, 140, 215) if female else log_uniform(rng, 80, 165)
+    elif choice < changes.raised + changes.varied + changes.swapped:
+        female = not female
+        formant_ratio *= _FEMALE_TO_MALE_FORMANTS ** (1 if female else -1)
+        target_hz = log_uniform(rng, 160, 300) if female else log_uniform(rng, 95, 230)
+
+    excerpt = _excerpt(voice, seconds, formant_ratio, rng)
+    if target_hz is None or usual_hz is None or len(excerpt.centres) < _MIN_CYCLES:
+        return Performance(excerpt.samples, excerpt.active, female)
+    times, hops = _stretch_voiced(excerpt, log_uniform(rng, 0.6, 1.4))
+    source_pitch = excerpt.pitch[hops]
+    melody = np.clip(source_pitch / (usual_hz * formant_ratio), 0.6, 1.7) ** log_uniform(rng, 0.7, 1.5)
+    melody *= np.exp(rng.uniform(0, 0.12) * smooth_noise(rng, len(hops), 35))
+    pitch = np.where(source_pitch > 0, np.clip(target_hz * melody, 55, 650), 0)
+    return Performance(_render(excerpt, times, pitch, effort, rng), excerpt.active[hops], female)
+
+
+def sing(voice: Voice, seconds: float, rng: np.random.Generator) -> Performance | None:
+    """The voice with its vowels drawn out on the notes of a scale, or None if it has too few."""
+    slowness = log_uniform(rng, 1.8, 6)
+    excerpt = _excerpt(voice, seconds / slowness**0.5, float(np.exp(0.025 * rng.normal())), rng)
+    if len(excerpt.centres) < _MIN_CYCLES:
+        return None
+    level = np.square(excerpt.samples).reshape(-1, SPEECH_HOP).mean(axis=1) ** 0.25
+    held = np.exp(0.5 * smooth_noise(rng, len(level), 20))
+    times, hops = _stretch_voiced(excerpt, 1 + (slowness - 1) * held * level / level.max())
+    voiced = excerpt.pitch[hops] > 0
+
+    note_starts = np.diff(voiced, prepend=False) & voiced | (rng.random(len(hops)) < rng.uniform(0.005, 0.03))
+    degrees = np.clip(np.cumsum(note_starts * rng.integers(-2, 3, len(hops))), -4, 4)
+    semitones = uniform_filter1d(np.rint(degrees * 12 / 7), int(rng.integers(3, 12)))
+    vibrato = np.sin(np.arange(len(hops)) * 2 * np.pi * rng.uniform(0.045, 0.07))
+    semitones += vibrato * rng.uniform(0, 0.8) ** 2 + rng.uniform(0.05, 0.3) * smooth_noise(rng, len(hops), 8)
+    key_hz = log_uniform(rng, 115, 320) if voice.female is False else log_uniform(rng, 210, 500)
+    pitch = voiced * key_hz * np.exp2(semitones / 12)
+    samples = _render(excerpt, times, pitch, rng.uniform(-0.5, 0.9), rng)
+    return Performance(samples, excerpt.active[hops], voice.female)
+
+
+def vocal_noise(voice: Voice, rng: np.random.Generator) -> np.ndarray | None:
+    """Something like a laugh, a cough or a moan: bursts of one breathy vowel of the voice."""
+    excerpt = _excerpt(voice, 1.5, log_uniform(rng, 0.9, 1.25), rng)
+    if len(excerpt.centres) < _MIN_CYCLES:
+        return None
+    vowel = excerpt.centres[np.abs(excerpt.samples[np.minimum(excerpt.centres, len(excerpt.samples) - 1)]).argmax()]
+    burst_hops = int(log_uniform(rng, 14, 28) if rng.random() < 0.6 else log_uniform(rng, 30, 150))
+    hops = np.arange(burst_hops * int(rng.integers(1, 2 + 200 // burst_hops)))
+    within = hops % burst_hops / burst_hops
+    pitch = log_uniform(rng, 130, 550) * np.exp(
+        -rng.uniform(0, 0.5) * within - rng.uniform(-0.1, 0.4) * hops / len(hops)
+        + rng.uniform(0, 0.15) * smooth_noise(rng, len(hops), 3)
+    )  # fmt: skip
+    times = vowel + 250 * smooth_noise(rng, len(hops), 10)
+    voiced = _render(excerpt, times, pitch, rng.uniform(0, 0.8), rng)
+    shape = np.pad(excerpt.samples, 48)[vowel : vowel + 96] * np.hanning(96)
+    breath = np.convolve(rng.standard_normal(len(voiced) + 1), np.diff(shape), "same")[: len(voiced)]
+    breath *= np.sqrt(power(voiced) / power(breath)) * log_uniform(rng, 0.1, 4)
+    envelope = np.minimum(within * 12, 1) * np.exp(-rng.uniform(2, 7) * within)
+    envelope *= np.exp(0.4 * smooth_noise(rng, len(hops), burst_hops))
+    gain = np.interp(np.arange(len(voiced)) / SPEECH_HOP, hops, envelope)
+    return ((voiced + breath) * gain).astype(np.float32)

@@ -1,0 +1,72 @@
+"""The Simplified GRU in PyTorch: one gate, a ReLU candidate, and batch norm on the input term."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from voxtally.models.sgru import NORM_EPSILON
+
+
+class _Recurrence(torch.autograd.Function):
+    """The loop over time, with its gradient written out: autograd's is three times as slow."""
+
+    @staticmethod
+    def forward(ctx: Any, drive: Tensor, recurrent: Tensor, mask: Tensor) -> Tensor:
+        """Drive (steps, 2, batch, 2H), recurrent (2, H, 2H), mask (steps, 2, batch, H) to states."""
+        width = recurrent.shape[1]
+        terms = torch.empty_like(drive)
+        states = drive.new_zeros(len(drive) + 1, *mask.shape[1:])
+        keep, candidate = terms.split(width, dim=-1)
+        for step in range(len(drive)):
+            torch.baddbmm(drive[step], states[step], recurrent, out=terms[step])
+            candidate[step].relu_().mul_(mask[step])
+            torch.lerp(candidate[step], states[step], keep[step].sigmoid_(), out=states[step + 1])
+        ctx.save_for_backward(terms, states, recurrent, mask)
+        return states[1:]
+
+    @staticmethod
+    def backward(ctx: Any, state_grads: Tensor) -> tuple[Tensor, Tensor, None]:
+        terms, states, recurrent, mask = ctx.saved_tensors
+        keep, candidate = terms.split(recurrent.shape[1], dim=-1)
+        renew = 1 - keep
+        grads = torch.stack([(states[:-1] - candidate) * keep * renew, renew * mask * candidate.sign()], dim=-2)
+        drive_grads = grads.flatten(-2)
+        transposed = recurrent.mT.contiguous()
+        carried = torch.zeros_like(states[0])
+        for step in reversed(range(len(terms))):
+            carried += state_grads[step]
+            grads[step].mul_(carried.unsqueeze(-2))
+            carried = torch.baddbmm(carried * keep[step], drive_grads[step], transposed)
+        return drive_grads, torch.einsum("tdbh,tdbg->dhg", states[:-1], drive_grads), None
+
+
+class SGRULayer(nn.Module):
+    """One bidirectional layer whose directions share their weights."""
+
+    def __init__(self, inputs: int, width: int, dropout: float = 0.0, gain: float = 0.1) -> None:
+        super().__init__()
+        self.dropout = dropout
+        # Columns hold the update gate first, then the candidate.
+        self.weight = nn.Parameter(torch.cat([nn.init.xavier_uniform_(torch.empty(inputs, width)) for _ in "fs"], 1))
+        self.recurrent = nn.Parameter(torch.cat([nn.init.orthogonal_(torch.empty(width, width)) for _ in "fs"], 1))
+        self.norm = nn.BatchNorm1d(2 * width, eps=NORM_EPSILON, momentum=0.05)
+        nn.init.constant_(self.norm.weight, gain)
+
+    def forward(self, inputs: Tensor, real: Tensor | None = None) -> Tensor:
+        """Map (steps, batch, inputs) to (steps, batch, 2H). `real` is False on padding."""
+        projected = inputs @ self.weight
+        if real is None:
+            drive = self.norm(projected.flatten(0, 1)).view_as(projected)
+        else:
+            drive = torch.zeros_like(projected).index_put((real,), self.norm(projected[real]))
+        steps, batch, width = len(drive), drive.shape[1], len(self.recurrent)
+        mask = nn.functional.dropout(drive.new_ones(2, batch, width), self.dropout, self.training)
+        mask = mask.expand(steps, -1, -1, -1)
+        if real is not None:  # No candidate on padding, so the backward state is zero until the last real frame.
+            mask = mask * torch.stack([real, real.flip(0)], dim=1).unsqueeze(-1)
+        recurrent = self.recurrent.to(drive.dtype).expand(2, -1, -1).contiguous()
+        with torch.autocast(drive.device.type, enabled=False):
+            states = _Recurrence.apply(torch.stack([drive, drive.flip(0)], dim=1), recurrent, mask)
+        forward, backward = states.unbind(1)
+        return torch.cat([forward, backward.flip(0)], dim=-1)
