@@ -8,6 +8,7 @@ __version__ = "0.1.0"
 # Names load on first use, so that the command can limit NumPy's threads before NumPy starts.
 _EXPORTS = {
     "analysis.frames": ["Frames"],
+    "analysis.live": ["Stream", "Update"],
     "api": ["classify", "frames", "segment"],
     "errors": ["AudioError", "FormatError", "ModelError", "VoxtallyError"],
     "models.base": ["Model"],
@@ -18,6 +19,8 @@ __all__ = [name for names in _EXPORTS.values() for name in names]
 
 if TYPE_CHECKING:
     from voxtally.analysis.frames import Frames as Frames
+    from voxtally.analysis.live import Stream as Stream
+    from voxtally.analysis.live import Update as Update
     from voxtally.api import classify as classify
     from voxtally.api import frames as frames
     from voxtally.api import segment as segment

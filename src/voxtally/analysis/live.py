@@ -1,0 +1,127 @@
+"""Follow live audio, by judging its last few seconds again at each update."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from voxtally.analysis.frames import hear, sigmoid
+from voxtally.analysis.smoothing import UNSURE, Smoothing, find_voices, label_frames
+from voxtally.audio.pcm import LiveAudio, Samples
+from voxtally.defaults import SEGMENT_CONFIDENCE
+from voxtally.features.frontend import FEATURE_COUNT, MARGIN, frame_features
+from voxtally.features.pitch import median_pitch
+from voxtally.models.base import STEP_SAMPLES, STEP_SECONDS, Window
+from voxtally.models.loading import ModelChoice, load_model
+from voxtally.results import SEGMENT_LABELS, SegmentLabel, female_share
+
+_UPDATE_STEPS = 4
+_CONTEXT_STEPS = 64
+_UNSETTLED_STEPS = 12  # A frame joins the tally once this much has been heard after it.
+_RECENT_STEPS = 8  # Pitch is read off this many, and a pause that is shorter keeps the speaker's label.
+
+
+@dataclass(frozen=True, slots=True)
+class Update:
+    """What is being heard now, and the tally so far."""
+
+    time: float  # Seconds since the stream began.
+    label: SegmentLabel
+    female_probability: float | None  # None when there is no speech to judge.
+    pitch: float | None  # Hz.
+    level: float  # Decibels relative to full scale.
+    seconds: dict[SegmentLabel, float]  # Half a second behind `time`, until the stream finishes.
+    female_share: float | None
+
+
+class Stream:
+    """Push samples, and get an update for every 0.16 s of them. Use one stream from one thread at a time.
+
+    Args:
+        sample_rate: The rate of the samples, in Hz.
+        channels: How many channels they have.
+        encoding: What pushed bytes hold: `s16le`, `s32le`, `f32le` or `u8`.
+        model: A shipped model's name, a model file, or the result of `load_model`.
+        confidence: Below this probability, the label is `unsure`.
+    """
+
+    def __init__(
+        self,
+        sample_rate: float,
+        *,
+        channels: int = 1,
+        encoding: str = "s16le",
+        model: ModelChoice = None,
+        confidence: float = SEGMENT_CONFIDENCE,
+    ) -> None:
+        self._audio = LiveAudio(sample_rate, channels, encoding)
+        self._model = load_model(model)
+        self._smoothing = Smoothing(confidence=confidence)
+        self._pending = np.zeros(0, np.float32)  # Begins with the margin before the next step.
+        self._window = Window(self._pending, np.zeros((0, FEATURE_COUNT), np.float32))
+        self._steps = 0
+        self._tally = np.zeros(len(SEGMENT_LABELS))  # In steps.
+        self._finished = False
+
+    def push(self, samples: Samples) -> list[Update]:
+        """Add an array of integers or floats, flat or shaped (time, channels), or the bytes of raw PCM."""
+        if self._finished:
+            raise ValueError("This stream has finished. Make a new one.")
+        return [update for block in self._audio.push(samples) for update in self._add(block)]
+
+    def finish(self) -> list[Update]:
+        """End the stream. The last update's tally covers all that was pushed; there is none if nothing was."""
+        if self._finished:
+            return []
+        self._finished = True
+        updates = self._add(self._audio.flush())
+        if len(self._pending):
+            steps = -(-(len(self._pending) - MARGIN) // STEP_SAMPLES)
+            missing = steps * STEP_SAMPLES + 2 * MARGIN - len(self._pending)
+            self._pending = np.pad(self._pending, (0, missing), mode="edge")
+            self._advance(steps)
+            updates.append(self._judge(self._audio.seconds, unsettled=0))
+        return updates
+
+    def _add(self, block: np.ndarray) -> list[Update]:
+        if len(block) and not len(self._pending):
+            self._pending = np.full(MARGIN, block[0])  # Zeros would make a click of any DC offset.
+        self._pending = np.concatenate([self._pending, block])
+        updates = []
+        while len(self._pending) >= _UPDATE_STEPS * STEP_SAMPLES + 2 * MARGIN:
+            self._advance(_UPDATE_STEPS)
+            updates.append(self._judge(self._steps * STEP_SECONDS, _UNSETTLED_STEPS))
+        return updates
+
+    def _advance(self, steps: int) -> None:
+        count = steps * STEP_SAMPLES
+        samples = np.concatenate([self._window.samples, self._pending[MARGIN : MARGIN + count]])
+        features = np.concatenate([self._window.features, frame_features(self._pending[: count + 2 * MARGIN])])
+        self._window = Window(samples[-_CONTEXT_STEPS * STEP_SAMPLES :], features[-2 * _CONTEXT_STEPS :])
+        self._pending = self._pending[count:]
+        self._steps += steps
+
+    def _judge(self, time: float, unsettled: int) -> Update:
+        (frames,) = hear(self._model, [self._window])
+        voices = find_voices(frames, self._model, self._smoothing)
+        labels = label_frames(voices, self._smoothing)
+
+        uncounted = labels[len(labels) - (self._steps - int(self._tally.sum())) :]
+        np.add.at(self._tally, uncounted[: -unsettled or None], 1)
+        if not unsettled:
+            self._tally[labels[-1]] -= self._steps - time / STEP_SECONDS  # The last step reaches past the audio.
+        totals = (self._tally * STEP_SECONDS).clip(min=0).round(3).tolist()
+        seconds = dict(zip(SEGMENT_LABELS, totals, strict=True))
+
+        recent, labels = voices[-_RECENT_STEPS:], labels[-_RECENT_STEPS:]
+        now = np.flatnonzero(recent.is_speech)[-1] if recent.is_speech.any() else -1
+        probability = round(float(sigmoid(float(recent.turn_logit[now]))), 4) if labels[now] <= UNSURE else None
+        pitch = median_pitch(recent.frames.pitch[recent.weight > 0.5])
+        return Update(
+            round(time, 3),
+            SEGMENT_LABELS[labels[now]],
+            probability,
+            pitch and round(pitch, 1),
+            round(float(frames.level[-_UPDATE_STEPS:].max()), 1),
+            seconds,
+            female_share(seconds),
+        )
