@@ -7,7 +7,6 @@ import av
 import numpy as np
 import soundfile
 import soxr
-
 from support import RATE, add_sound, encode
 
 
@@ -39,7 +38,7 @@ def video(samples, container_format="mp4", codec="aac", start=0.0):
     file = io.BytesIO()
     with av.open(file, "w", format=container_format) as container:
         picture = container.add_stream("mpeg4", rate=5)
-        picture.width = picture.height = 64
+        picture.codec_context.width = picture.codec_context.height = 64
         sound = list if samples is None else add_sound(container, samples, codec, start=start)
         for _ in range(10):
             container.mux(picture.encode(av.VideoFrame.from_ndarray(np.zeros((64, 64, 3), np.uint8))))
@@ -130,5 +129,8 @@ BAD = {
     "header-only.wav": (lambda: b"RIFF\0\0\0\0WAVE", "header is damaged"),
     "one-hertz.wav": (lambda: wav(np.zeros(RATE))[:24] + struct.pack("<II", 1, 2) + wav(np.zeros(RATE))[32:], "rate"),
     "concat.mp3": (lambda: b"ffconcat version 1.0\nfile voice.wav\n", "not an audio"),
-    "playlist.mp3": (lambda: b"#EXTM3U\n#EXT-X-TARGETDURATION:9\n#EXTINF:3,\nvoice.wav\n#EXT-X-ENDLIST\n", "not an audio"),
+    "playlist.mp3": (
+        lambda: b"#EXTM3U\n#EXT-X-TARGETDURATION:9\n#EXTINF:3,\nvoice.wav\n#EXT-X-ENDLIST\n",
+        "not an audio",
+    ),
 }

@@ -43,40 +43,51 @@ class ByteGaps:
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
-        self._first: int | None = None
-        self._expected = self._failed_until = self._tag_bytes = self._tag_end = 0
+        self._last: av.Packet[av.AudioStream] | None = None
+        self._audio_bytes = self._failed_bytes = self._tag_end = self._shift = 0
 
     def note_failure(self, packet: av.Packet[av.AudioStream]) -> None:
-        self._failed_until = (packet.pos or 0) + packet.size
+        self._failed_bytes += packet.size
 
     def before(self, packet: av.Packet[av.AudioStream], frame: av.AudioFrame, position: float) -> float:
         """Seconds missing before this packet, when `position` seconds have been delivered."""
-        offset = packet.pos
-        if offset is None:
-            return 0.0
-        if self._first is None:
-            self._first = self._expected = offset
-        gap = self._seconds_until(offset, position) if offset > self._expected else 0.0
-        self._expected = offset + packet.size
+        gap = 0.0
+        if self._failed_bytes and self._last is not None and packet.pos is not None:
+            start = self._locate(self._last) + self._last.size
+            gap = self._seconds_lost(start, self._locate(packet), position)
+        self._last, self._failed_bytes = packet, 0
+        self._audio_bytes += packet.size
         return gap
 
     def at_end(self, position: float) -> float:
-        return self._seconds_until(self._failed_until, position) if self._failed_until > self._expected else 0.0
+        if not self._failed_bytes or self._last is None:
+            return 0.0
+        start = self._locate(self._last) + self._last.size
+        return self._seconds_lost(start, start + self._failed_bytes, position)
 
-    def _seconds_until(self, offset: int, position: float) -> float:
-        audio_bytes = self._expected - (self._first or 0) - self._tag_bytes
-        resume = self._file.tell()
-        self._file.seek(self._expected)
-        head = self._file.read(138)
-        self._file.seek(resume)
+    def _locate(self, packet: av.Packet[av.AudioStream]) -> int:
+        """Where a packet really is: the offsets of AAC packets leave out the junk that FFmpeg skipped."""
+        for reach in (0, 1 << 16, 1 << 21):
+            if (found := self._peek((packet.pos or 0) + self._shift, reach + packet.size).find(bytes(packet))) >= 0:
+                self._shift += found
+                break
+        return (packet.pos or 0) + self._shift
+
+    def _seconds_lost(self, start: int, end: int, position: float) -> float:
+        head = self._peek(start, 138)
         at = 128 * head.startswith(b"TAG")  # One file's closing tag may precede the next one's opening tag.
         if head.startswith(b"ID3", at):
-            self._tag_end = (
-                self._expected + at + 10 + sum(byte << 7 * i for i, byte in enumerate(head[at + 6 : at + 10][::-1]))
-            )
+            size = sum(byte << 7 * place for place, byte in enumerate(reversed(head[at + 6 : at + 10])))
+            self._tag_end = start + at + 10 + size
         elif at or head.startswith((b"APETAGEX", b"LYRICS")):
-            self._tag_end = offset
-        if self._expected < self._tag_end:
-            self._tag_bytes += offset - self._expected
+            self._tag_end = end
+        if start < self._tag_end:
             return 0.0
-        return min((offset - self._expected) * position / max(audio_bytes, 1), _LONGEST_GAP)
+        return min(max(end - start, 0) * position / max(self._audio_bytes, 1), _LONGEST_GAP)
+
+    def _peek(self, offset: int, count: int) -> bytes:
+        resume = self._file.tell()
+        self._file.seek(offset)
+        data = self._file.read(count)
+        self._file.seek(resume)
+        return data

@@ -68,6 +68,15 @@ class Audio:
     def chunks(self) -> Iterator[Chunk]:
         """The chosen part at the file's own rate, with all of its channels."""
         self.duration = self.damaged_seconds = 0.0
+        for chunk in self._chosen_part():
+            self.duration += chunk.seconds
+            self.damaged_seconds += chunk.seconds * chunk.lost
+            if self.progress:
+                self.progress(self.duration, self._expected_seconds())
+            if chunk.seconds:
+                yield chunk
+
+    def _chosen_part(self) -> Iterator[Chunk]:
         with self._naming_errors(), ExitStack() as stack:
             position, chunks = self._decode(stack)
             for whole in chunks:
@@ -75,13 +84,7 @@ class Audio:
                 first = max(round((self.start - position) * whole.rate), 0)
                 last = None if self.end is None else max(round((self.end - position) * whole.rate), 0)
                 position += whole.seconds
-                chunk = Chunk(whole.samples[:, first:last], whole.rate, whole.lost)
-                self.duration += chunk.seconds
-                self.damaged_seconds += chunk.seconds * chunk.lost
-                if self.progress:
-                    self.progress(self.duration, self._expected_seconds())
-                if chunk.seconds:
-                    yield chunk
+                yield Chunk(whole.samples[:, first:last], whole.rate, whole.lost)
                 if self.end is not None and position >= self.end:
                     return
             if self.start and self.start >= position:
