@@ -1,0 +1,1 @@
+"""Score predictions against references, whatever made the predictions."""
