@@ -1,0 +1,27 @@
+"""Audacity's label tracks: start, end and text, with no header."""
+
+import re
+from collections.abc import Iterator
+from typing import IO
+
+from voxtally.formats.text import at_line, check_order, parse_seconds
+from voxtally.results import Timeline
+from voxtally.turns import Span
+
+SIGNATURE = re.compile(r"\A\s*(#[^\n]*\n\s*)*+\d[\d.,]*[ \t]+\d[\d.,]*(\s|\Z)")
+
+
+def parse(name: str, text: str) -> Iterator[Span]:
+    for number, line in enumerate(text.split("\n"), 1):
+        fields = line.split(maxsplit=2)
+        if fields and not fields[0].startswith(("\\", "#")):  # A backslash gives frequencies for the label above.
+            with at_line(name, number):
+                if len(fields) < 2:
+                    raise ValueError("a label needs a start and an end")
+                start, end = check_order(parse_seconds(fields[0]), parse_seconds(fields[1]))
+            yield Span(start, end, "".join(fields[2:]).strip())
+
+
+def write(timeline: Timeline, file: IO[str]) -> None:
+    for segment in timeline:
+        file.write(f"{segment.start:.6f}\t{segment.end:.6f}\t{segment.label}\n")

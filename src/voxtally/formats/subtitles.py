@@ -1,0 +1,94 @@
+"""SRT and WebVTT subtitles, and the ways in which their cues name speakers."""
+
+import html
+import re
+from collections.abc import Iterable, Iterator
+from typing import IO
+
+from voxtally.errors import FormatError
+from voxtally.formats.text import at_line, check_order, parse_seconds
+from voxtally.turns import Turn
+
+SIGNATURE = re.compile(r"\A\s*WEBVTT|^[ \t]*\d[\d:.,]{3,15}[ \t]*--?>", re.MULTILINE | re.IGNORECASE)
+_TIMING = re.compile(r"\s*(-?\d[\d:.,]*)\s*--?>\s*(\S*)")
+_NOT_A_CUE = re.compile(r"(NOTE|STYLE|REGION)(\s|$)")
+_VOICE_TAG = re.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]+)>")
+_MARKUP = re.compile(r"<[^<>]*>|\{\\[^{}]*\}")
+_NAMED = re.compile(
+    r"\[(?P<bracketed>[^\[\]]{1,60})\]\s*:"
+    r"|\[(?P<numbered>(?i:speaker|spk)[ _-]?\w{1,4})\]"
+    r"|(?P<plain>[^\W\d][\w .'#-]{0,39}?)(?: ?\([^()]{1,40}\))? ?:(?!\d\d|//)"
+)
+_SOUND = re.compile(r"(\[[^\[\]]*\]|\([^()]*\)|[♪♫\s-])+")
+
+
+def parse(name: str, text: str) -> Iterator[Turn]:
+    """The cues, with their ids and text as written."""
+    lines = text.split("\n")
+    is_vtt = text.lstrip().upper().startswith("WEBVTT")
+    if is_vtt:
+        lines = list(_without_notes(lines))
+    # Cues are found by their times, since blank lines between them go missing or double.
+    timings = [index for index, line in enumerate(lines) if _TIMING.match(line)]
+    ids = [_id_above(lines, index, is_vtt) for index in timings]
+    ends = [index - (cue_id is not None) for index, cue_id in zip(timings, ids, strict=True)]
+    for index, cue_id, last in zip(timings, ids, [*ends[1:], len(lines)], strict=False):
+        timing = _TIMING.match(lines[index])
+        assert timing
+        with at_line(name, index + 1):
+            start, end = check_order(parse_seconds(timing[1]), parse_seconds(timing[2]))
+        for offset, line in enumerate(lines[index + 1 : last], index + 2):
+            if "-->" in line and re.search(r"\d:\d\d", line):
+                raise FormatError(f"{name}, line {offset}: the times of this cue cannot be read")
+        body = "\n".join(line for line in lines[index + 1 : last] if line.strip())
+        speakers, bare = _speakers(body), _MARKUP.sub("", body)
+        yield Turn(start, end, speakers, cue_id, body, describes_sound=not speakers and bool(_SOUND.fullmatch(bare)))
+
+
+def write(cues: Iterable[Turn], file: IO[str], output_format: str) -> None:
+    mark = "." if output_format == "vtt" else ","
+    if output_format == "vtt":
+        file.write("WEBVTT\n\n")
+    for number, cue in enumerate(cues, 1):
+        file.write(f"{number}\n{_clock(cue.start, mark)} --> {_clock(cue.end, mark)}\n{cue.text}\n\n")
+
+
+def _clock(seconds: float, mark: str) -> str:
+    whole, milliseconds = divmod(round(seconds * 1000), 1000)
+    return f"{whole // 3600:02}:{whole // 60 % 60:02}:{whole % 60:02}{mark}{milliseconds:03}"
+
+
+def _without_notes(lines: list[str]) -> Iterator[str]:
+    """The lines, with those of NOTE, STYLE and REGION blocks blanked."""
+    skipping, after_blank = False, False
+    for line in lines:
+        blank = not line.strip()
+        skipping = not blank and (skipping or (after_blank and bool(_NOT_A_CUE.match(line))))
+        after_blank = blank
+        yield "" if skipping else line
+
+
+def _id_above(lines: list[str], index: int, is_vtt: bool) -> str | None:
+    above = lines[index - 1].strip() if index else ""
+    begins_block = index < 2 or not lines[index - 2].strip()
+    is_name = is_vtt and begins_block and above and not above.upper().startswith("WEBVTT")
+    return above if (above.isdigit() or is_name) and not _TIMING.match(above) else None
+
+
+def _speakers(text: str) -> tuple[str, ...]:
+    names = [html.unescape(name).strip() for name in _VOICE_TAG.findall(text)]
+    if not names:
+        for line in _MARKUP.sub("", text).split("\n"):
+            spoken = html.unescape(line).lstrip("->\u2013\u2014 \t")
+            if (named := _NAMED.match(spoken)) and (not named["plain"] or _is_name(named["plain"])):
+                names.append(named[named.lastgroup or 0].strip())
+            elif names and line.lstrip().startswith("-"):
+                names.append("")  # A dash opens the line of someone else, who has no name.
+    return tuple(dict.fromkeys(names))
+
+
+def _is_name(words: str) -> bool:
+    """True of "ANNA", "Dr. Lee" and "speaker 2", but not of "Here is the thing"."""
+    parts = words.split()
+    capitalised = len(parts) <= 4 and not any(part[0].islower() for part in parts)
+    return capitalised or bool(re.fullmatch(r"(speaker|spk)[ _-]?\w{1,4}", words, re.IGNORECASE))

@@ -1,0 +1,72 @@
+"""Praat's TextGrid. Its long and short text forms hold the same values, so one reader serves both."""
+
+import re
+from collections.abc import Iterator
+from typing import IO
+
+from voxtally.errors import FormatError
+from voxtally.formats.text import check_order, parse_seconds
+from voxtally.results import Timeline
+from voxtally.turns import Span
+
+SIGNATURE = re.compile(r'File type\s*=\s*"ooTextFile', re.IGNORECASE)
+TIER = "voice"
+# A string, a number, or what stands between them: a comment, an index in brackets, or a word.
+_TOKEN = re.compile(r'"(?P<text>(?:[^"]|"")*+)"|(?P<number>[-+.\d][^\s"]*)|![^\n]*|\[\s?\d*\s?\]|[^\s"=\[]+')
+
+
+def parse(name: str, text: str) -> dict[str, list[Span]]:
+    """The labelled intervals of each interval tier."""
+    tokens = (token for token in _TOKEN.finditer(text) if token.lastgroup)
+    position = 0
+
+    def take(kind: str) -> str:
+        nonlocal position
+        token = next(tokens, None)
+        position = token.start() if token else len(text)
+        if token is None or token.lastgroup != kind:
+            raise ValueError(
+                f"expected a {'quoted text' if kind == 'text' else kind}" if token else "the file ends early"
+            )
+        return token[kind].replace('""', '"')
+
+    def intervals(count: int) -> Iterator[Span]:
+        for _ in range(count):
+            start, end = check_order(parse_seconds(take("number")), parse_seconds(take("number")))
+            if label := take("text").strip():
+                yield Span(start, end, label)
+
+    tiers: dict[str, list[Span]] = {}
+    try:
+        _, kind, _, _ = take("text"), take("text"), take("number"), take("number")
+        if kind.casefold() != "textgrid":
+            raise ValueError(f"this Praat file holds a {kind[:40]!r}, not a TextGrid")
+        for _ in range(0 if "<absent>" in text[:500] else int(take("number"))):
+            kind, tier, _, _, count = take("text"), take("text"), take("number"), take("number"), int(take("number"))
+            if kind.casefold() == "intervaltier":
+                tiers.setdefault(tier, []).extend(intervals(count))
+            else:
+                for _ in range(count):
+                    take("number"), take("text")
+    except ValueError as error:
+        line = text.count("\n", 0, position) + 1
+        raise FormatError(f"{name}, line {line}: {error}") from None
+    return tiers
+
+
+def write(timeline: Timeline, file: IO[str]) -> None:
+    # The grid starts at 0, so that it lines up with the whole sound. Praat refuses one of no length.
+    spans = [Span(segment.start, segment.end, segment.label) for segment in timeline] or [Span(0, 0.001, "")]
+    if spans[0].start:
+        spans.insert(0, Span(0, spans[0].start, ""))
+    end = spans[-1].end
+    file.write(
+        f'File type = "ooTextFile"\nObject class = "TextGrid"\n\nxmin = 0\nxmax = {end}\ntiers? <exists>\nsize = 1\n'
+        f'item []:\n    item [1]:\n        class = "IntervalTier"\n        name = "{TIER}"\n'
+        f"        xmin = 0\n        xmax = {end}\n        intervals: size = {len(spans)}\n"
+    )
+    for number, span in enumerate(spans, 1):
+        file.write(
+            f"        intervals [{number}]:\n            xmin = {span.start}\n            xmax = {span.end}\n"
+            f'            text = "{span.label}"\n'
+        )
