@@ -45,12 +45,15 @@ def _remote(url: str) -> Iterator[tuple[Any, str]]:
     with _remote_errors(url):
         import fsspec
 
-        yield fsspec.url_to_fs(url)
+        store, path = fsspec.url_to_fs(url)
+        store.invalidate_cache()  # Or every listing would stay in memory, and hide later changes.
+        yield store, path
 
 
 class _RemoteFile(io.RawIOBase):
     def __init__(self, url: str) -> None:
         self.name = url
+        self._failure: OSError | None = None
         with _remote(url) as (store, path):
             self._file = store.open(path, "rb", block_size=_BLOCK_BYTES)
 
@@ -68,8 +71,12 @@ class _RemoteFile(io.RawIOBase):
         return int(self._file.tell())
 
     def readinto(self, buffer: Any) -> int:
-        with _remote_errors(self.name):
-            data = self._file.read(len(buffer))
+        try:
+            with _remote_errors(self.name):
+                data = self._file.read(len(buffer))
+        except OSError as error:
+            self._failure = error  # A decoder in C would swallow it, and take the file for a shorter one.
+            return 0
         buffer[: len(data)] = data
         return len(data)
 
@@ -77,9 +84,13 @@ class _RemoteFile(io.RawIOBase):
         if hasattr(self, "_file"):
             self._file.close()
         super().close()
+        if failure := self._failure:
+            self._failure = None
+            raise failure
 
 
 def open_binary(location: StrPath) -> io.BufferedReader:
+    """Use it in a `with` block: a URL that broke off raises its error on closing."""
     name = os.fspath(location)
     return io.BufferedReader(_RemoteFile(name), 1 << 16) if is_url(name) else open(name, "rb")
 
@@ -132,7 +143,6 @@ def list_folder(folder: str) -> list[tuple[str, bool]]:
             )
     with _remote(folder) as (store, path):
         found = {entry["name"].rstrip("/"): entry["type"] == "directory" for entry in store.ls(path, detail=True)}
-        store.invalidate_cache(path)  # Or every listing would stay in memory, and hide later changes.
     return sorted((name.rpartition("/")[2], flag) for name, flag in found.items() if name != path.rstrip("/"))
 
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 NORM_EPSILON = 1e-5
+# The gate is halved because sigmoid(x) = (1 + tanh(x / 2)) / 2, and tanh never overflows.
+_HALVES = np.array([0.5, 1], "f4")[:, None, None]
 
 
 def fold_norm(weights: Mapping[str, np.ndarray], prefix: str) -> tuple[np.ndarray, np.ndarray]:
@@ -22,14 +24,14 @@ class SGRULayer:
     weight: np.ndarray  # (2, inputs, H)
     bias: np.ndarray  # (2, 1, H)
     recurrent: np.ndarray  # (2, H, H)
+    stabilised: bool = False  # SLi-GRU: the recurrent terms are normalised, so the state cannot run away.
 
     @classmethod
-    def from_weights(cls, weights: Mapping[str, np.ndarray], prefix: str) -> "SGRULayer":
+    def from_weights(cls, weights: Mapping[str, np.ndarray], prefix: str, stabilised: bool = False) -> "SGRULayer":
         weight, bias = fold_norm(weights, prefix)
-        # The gate is halved because sigmoid(x) = (1 + tanh(x / 2)) / 2, and tanh never overflows.
-        halves = np.array([0.5, 1], "f4")[:, None, None]
         matrices = (weight, bias[None], weights[f"{prefix}.recurrent"])
-        return cls(*(np.stack(np.hsplit(matrix, 2)) * halves for matrix in matrices))
+        weight, bias, recurrent = (np.stack(np.hsplit(matrix, 2)) for matrix in matrices)
+        return cls(weight * _HALVES, bias * _HALVES, recurrent if stabilised else recurrent * _HALVES, stabilised)
 
     def __call__(self, inputs: np.ndarray, padding: np.ndarray) -> np.ndarray:
         """Map (steps, batch, inputs) to (steps, batch, 2H). `padding` is True past each sequence's end."""
@@ -47,6 +49,9 @@ class SGRULayer:
         for step in range(steps):
             previous, state = states[step], states[step + 1]
             np.matmul(previous, self.recurrent, out=terms)
+            if self.stabilised:
+                terms -= terms.mean(axis=(0, 2), keepdims=True)
+                terms *= _HALVES / np.sqrt(np.square(terms).mean(axis=(0, 2), keepdims=True) + NORM_EPSILON)
             forward += drive[:, step]
             backward += drive[:, -1 - step]
             np.tanh(keep, out=keep)

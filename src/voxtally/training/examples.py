@@ -6,6 +6,7 @@ import numpy as np
 
 from voxtally.features.frontend import FEATURE_COUNT, MEL_BANDS, clip_features, frame_power, network_input
 from voxtally.models.base import WINDOW_STEPS
+from voxtally.training.material import VOICEPRINT_SIZE
 from voxtally.training.scenes import SceneMaker
 
 _PIECES = (1, 1, 1, 2, 2, 3, 6)  # Windows are cut up, since users bring clips of a second too.
@@ -16,6 +17,7 @@ class Batch:
     inputs: np.ndarray  # (windows, frames, features)
     allowed: np.ndarray  # (windows, steps, 4)
     female: np.ndarray  # (windows, steps)
+    voiceprint: np.ndarray  # (windows, steps, VOICEPRINT_SIZE)
 
 
 class ExamplePool:
@@ -26,13 +28,14 @@ class ExamplePool:
         self._features = np.empty((capacity, 2 * WINDOW_STEPS, FEATURE_COUNT), np.float32)
         self._allowed = np.empty((capacity, WINDOW_STEPS, 4), bool)
         self._female = np.empty((capacity, WINDOW_STEPS), np.float32)
+        self._voiceprint = np.empty((capacity, WINDOW_STEPS, VOICEPRINT_SIZE), np.float32)
         self._made = 0
 
     def renew(self, count: int) -> None:
         for _ in range(count):
             scene, slot = self._maker.scene(WINDOW_STEPS), self._made % len(self._features)
             self._features[slot] = clip_features(scene.samples)
-            self._allowed[slot], self._female[slot] = scene.allowed, scene.female
+            self._allowed[slot], self._female[slot], self._voiceprint[slot] = scene.allowed, scene.female, scene.voiceprint
             self._made += 1
 
     def draw(self, size: int) -> Batch:
@@ -43,7 +46,8 @@ class ExamplePool:
         _colour(features, rng)
         inputs = network_input(features)
         _mask(inputs, rng)
-        return Batch(inputs, self._allowed[slots].reshape(count, -1, 4), self._female[slots].reshape(count, -1))
+        targets = (self._allowed, self._female, self._voiceprint)
+        return Batch(inputs, *(target[slots].reshape(count, -1, *target.shape[2:]) for target in targets))
 
 
 def _colour(features: np.ndarray, rng: np.random.Generator) -> None:

@@ -12,7 +12,7 @@ from torch import Tensor
 from voxtally.models.base import FEMALE, SPEECH
 from voxtally.outputs import write_whole
 from voxtally.training.examples import Batch, ExamplePool
-from voxtally.training.material import Material
+from voxtally.training.material import VOICEPRINT_SIZE, Material
 from voxtally.training.network import FrameNetwork
 from voxtally.training.performances import VoiceChanges
 from voxtally.training.scenes import SceneMaker
@@ -24,11 +24,12 @@ _CHECKPOINT_EVERY = 250
 class FitSettings:
     steps: int
     seed: int = 0
-    learning_rate: float = 3e-3
+    learning_rate: float = 7e-3
     weight_decay: float = 0.1
     batch_size: int = 32
     fresh_scenes: int = 8  # New scenes for each step.
     pool_size: int = 12_000
+    voiceprint_weight: float = 1.0
     changes: VoiceChanges = field(default_factory=VoiceChanges)
 
 
@@ -44,6 +45,12 @@ def frame_loss(logits: Tensor, batch: Batch) -> Tensor:
     return kind_loss.mean() + 2.5 * gender_loss
 
 
+def voiceprint_loss(guess: Tensor, batch: Batch) -> Tensor:
+    """Telling who speaks, at any pitch, makes the network attend to the vocal tract."""
+    target = torch.as_tensor(batch.voiceprint, device=guess.device)
+    return (target.norm(dim=-1) - (torch.nn.functional.normalize(guess.float(), dim=-1) * target).sum(-1)).mean()
+
+
 def fit(
     network: FrameNetwork,
     material: Material,
@@ -54,12 +61,14 @@ def fit(
     """Train in place, on a GPU if there is one. An existing `checkpoint` is resumed."""
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     half_precision = torch.cuda.is_bf16_supported() if device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
-    network.to(device)
-    optimisers = _optimisers(network, settings)
+    torch.manual_seed(settings.seed)
+    voiceprint_head = torch.nn.Linear(network.head.in_features, VOICEPRINT_SIZE)
+    trained = torch.nn.ModuleDict({"network": network, "voiceprint_head": voiceprint_head}).to(device)
+    optimisers = _optimisers(trained, settings)
     done = 0
     if checkpoint and checkpoint.exists():
         saved = torch.load(checkpoint, map_location=device, weights_only=True)
-        network.load_state_dict(saved["network"])
+        trained.load_state_dict(saved["network"])
         for optimiser, state in zip(optimisers, saved["optimisers"], strict=True):
             optimiser.load_state_dict(state)
         done = saved["step"]
@@ -73,25 +82,26 @@ def fit(
         pool.renew(settings.fresh_scenes)
         batch = pool.draw(settings.batch_size)
         with torch.autocast(device.type, torch.bfloat16, enabled=half_precision):
-            logits = network(torch.as_tensor(batch.inputs, device=device))
-        loss = frame_loss(logits, batch)
-        network.zero_grad()
+            hidden = network.hidden(torch.as_tensor(batch.inputs, device=device))
+            logits, guess = (head(hidden).transpose(0, 1) for head in (network.head, voiceprint_head))
+        loss = frame_loss(logits.float(), batch) + settings.voiceprint_weight * voiceprint_loss(guess, batch)
+        trained.zero_grad()
         loss.backward()
-        if math.isfinite(torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)):
+        if math.isfinite(torch.nn.utils.clip_grad_norm_(trained.parameters(), 1.0)):
             for optimiser in optimisers:
                 optimiser.param_groups[0]["lr"] = settings.learning_rate * _rate(step / settings.steps)
                 optimiser.step()
         if checkpoint and step % _CHECKPOINT_EVERY == 0:
             states = [optimiser.state_dict() for optimiser in optimisers]
             with write_whole(checkpoint, "wb") as file:
-                torch.save({"network": network.state_dict(), "optimisers": states, "step": step}, file)
+                torch.save({"network": trained.state_dict(), "optimisers": states, "step": step}, file)
         on_step(step, loss.item())
     network.cpu().eval()
 
 
-def _optimisers(network: FrameNetwork, settings: FitSettings) -> list[torch.optim.Optimizer]:
+def _optimisers(network: torch.nn.Module, settings: FitSettings) -> list[torch.optim.Optimizer]:
     """Muon for the hidden matrices, and Adam for the rest."""
-    matrices = {name: p for name, p in network.named_parameters() if p.ndim == 2 and not name.startswith("head")}
+    matrices = {name: p for name, p in network.named_parameters() if p.ndim == 2 and "head" not in name}
     others = [p for name, p in network.named_parameters() if name not in matrices]
     return [
         torch.optim.Muon(matrices.values(), weight_decay=settings.weight_decay, adjust_lr_fn="match_rms_adamw"),

@@ -10,6 +10,7 @@ from voxtally.features.frontend import SAMPLE_RATE
 from voxtally.training.pitch_marks import find_cycles
 
 SPEECH_HOP = 160
+VOICEPRINT_SIZE = 64
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Voice:
     female: bool | None  # None teaches only that this is speech: a child, or a doubtful label.
     speaker: str
     corpus: str
+    voiceprint: np.ndarray | None = None  # A speaker encoder's unit vector, to be learnt as a second task.
 
     @classmethod
     def analyse(

@@ -20,6 +20,7 @@ class Performance:
     samples: np.ndarray
     active: np.ndarray  # One flag for each SPEECH_HOP samples.
     female: bool | None
+    voiceprint: np.ndarray | None
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ def _render(
 
 def speak(voice: Voice, seconds: float, changes: VoiceChanges, rng: np.random.Generator) -> Performance:
     """Up to about `seconds` of the voice, often at another pitch and tempo."""
-    female, usual_hz = voice.female, voice.median_hz
+    female, voiceprint, usual_hz = voice.female, voice.voiceprint, voice.median_hz
     formant_ratio = float(np.exp(changes.formant_spread * np.clip(rng.normal(), -2, 2)))
     choice, effort, target_hz = rng.random(), 0.0, None
     if usual_hz is None or female is None:
@@ -95,19 +96,19 @@ def speak(voice: Voice, seconds: float, changes: VoiceChanges, rng: np.random.Ge
     elif choice < changes.raised + changes.varied:
         target_hz = log_uniform(rng, 140, 215) if female else log_uniform(rng, 80, 165)
     elif choice < changes.raised + changes.varied + changes.swapped:
-        female = not female
+        female, voiceprint = not female, None
         formant_ratio *= _FEMALE_TO_MALE_FORMANTS ** (1 if female else -1)
         target_hz = log_uniform(rng, 160, 300) if female else log_uniform(rng, 95, 230)
 
     excerpt = _excerpt(voice, seconds, formant_ratio, rng)
     if target_hz is None or usual_hz is None or len(excerpt.centres) < _MIN_CYCLES:
-        return Performance(excerpt.samples, excerpt.active, female)
+        return Performance(excerpt.samples, excerpt.active, female, voiceprint)
     times, hops = _stretch_voiced(excerpt, log_uniform(rng, 0.6, 1.4))
     source_pitch = excerpt.pitch[hops]
     melody = np.clip(source_pitch / (usual_hz * formant_ratio), 0.6, 1.7) ** log_uniform(rng, 0.7, 1.5)
     melody *= np.exp(rng.uniform(0, 0.12) * smooth_noise(rng, len(hops), 35))
     pitch = np.where(source_pitch > 0, np.clip(target_hz * melody, 55, 650), 0)
-    return Performance(_render(excerpt, times, pitch, effort, rng), excerpt.active[hops], female)
+    return Performance(_render(excerpt, times, pitch, effort, rng), excerpt.active[hops], female, voiceprint)
 
 
 def sing(voice: Voice, seconds: float, rng: np.random.Generator) -> Performance | None:
@@ -129,7 +130,7 @@ def sing(voice: Voice, seconds: float, rng: np.random.Generator) -> Performance 
     key_hz = log_uniform(rng, 115, 320) if voice.female is False else log_uniform(rng, 210, 500)
     pitch = voiced * key_hz * np.exp2(semitones / 12)
     samples = _render(excerpt, times, pitch, rng.uniform(-0.5, 0.9), rng)
-    return Performance(samples, excerpt.active[hops], voice.female)
+    return Performance(samples, excerpt.active[hops], voice.female, voice.voiceprint)
 
 
 def vocal_noise(voice: Voice, rng: np.random.Generator) -> np.ndarray | None:

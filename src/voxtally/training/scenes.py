@@ -8,7 +8,7 @@ from voxtally.features.frontend import SAMPLE_RATE
 from voxtally.models.base import MUSIC, NOISE, SONG, SPEECH, STEP_SAMPLES
 from voxtally.training import backgrounds
 from voxtally.training.acoustics import at_level, log_uniform, reverberate, transmit
-from voxtally.training.material import SPEECH_HOP, Material
+from voxtally.training.material import SPEECH_HOP, VOICEPRINT_SIZE, Material
 from voxtally.training.performances import Performance, VoiceChanges, sing, speak
 
 _HOPS_PER_STEP = STEP_SAMPLES // SPEECH_HOP
@@ -20,13 +20,15 @@ class Scene:
     samples: np.ndarray
     allowed: np.ndarray  # (steps, 4): the kinds of sound that count as right.
     female: np.ndarray  # (steps,): 1, 0, or NaN where there is no gender to learn.
+    voiceprint: np.ndarray  # (steps, VOICEPRINT_SIZE): zero where there is none.
 
     @classmethod
     def of(cls, samples: np.ndarray, *kinds: int) -> "Scene":
         steps = len(samples) // STEP_SAMPLES
         allowed = np.zeros((steps, 4), bool)
         allowed[:, kinds] = True
-        return cls(samples, allowed, np.full(steps, np.nan, np.float32))
+        female = np.full(steps, np.nan, np.float32)
+        return cls(samples, allowed, female, np.zeros((steps, VOICEPRINT_SIZE), np.float32))
 
     def add(self, performance: Performance, first_step: int, kind: int, decibels: float) -> int:
         """Mix a voice in, label it, and return the step at which it ends."""
@@ -39,6 +41,8 @@ class Scene:
         self.allowed[span][active > 0, kind] = True
         if performance.female is not None:
             self.female[span][active > 0.5] = performance.female
+        if performance.voiceprint is not None:
+            self.voiceprint[span][active > 0.5] = performance.voiceprint
         return span.stop
 
 
@@ -59,6 +63,7 @@ class SceneMaker:
             np.concatenate([first.samples, second.samples]),
             np.concatenate([first.allowed, second.allowed]),
             np.concatenate([first.female, second.female]),
+            np.concatenate([first.voiceprint, second.voiceprint]),
         )
 
     def _shot(self, steps: int) -> Scene:

@@ -1,0 +1,132 @@
+"""Worker processes, watched so that a crash or a hang costs one file.
+
+The standard pools cannot do this: one crash breaks all of their tasks, none can be timed out,
+and they import the caller's script again.
+"""
+
+import math
+import os
+import pickle
+import queue
+import subprocess
+import sys
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from voxtally.batch.inputs import Input
+from voxtally.batch.jobs import Job, RunLost, blame_alone
+from voxtally.batch.worker import receive_all, send
+from voxtally.errors import VoxtallyError
+
+_START_SECONDS = 600.0
+_TICK_SECONDS = 0.25
+_ONE_THREAD = dict.fromkeys(
+    ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
+
+
+class _Crash(RunLost):
+    pass
+
+
+def pack(job: Job[Any]) -> bytes:
+    return pickle.dumps((os.getcwd(), job))
+
+
+class _Worker:
+    def __init__(self) -> None:
+        self.job: bytes | None = None
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "voxtally.batch.worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env={**os.environ, **_ONE_THREAD, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+        )
+        self._replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def _listen(self) -> None:
+        assert self._process.stdout
+        try:
+            with self._process.stdout as pipe:
+                receive_all(pipe, self._replies)
+        finally:
+            self._replies.put(("gone", None))
+
+    def ask(self, request: tuple[str, Any], timeout: float) -> Any:
+        assert self._process.stdin
+        with suppress(OSError, ValueError):  # It has gone, and the replies will say so.
+            send(self._process.stdin, request)
+        ticks = 0  # Counted, not read off a clock, so that a suspended laptop is not taken for a hang.
+        while ticks < math.ceil(timeout / _TICK_SECONDS):
+            try:
+                kind, content = self._replies.get(timeout=_TICK_SECONDS)
+            except queue.Empty:
+                ticks += 1
+                continue
+            if kind == "done":
+                return content
+            if kind == "raised":
+                raise content
+            if kind == "gone":
+                raise _Crash(f"its worker crashed (exit status {self.stop()})")
+            ticks = 0
+        raise RunLost(f"its worker made no progress for {timeout:g} s, and was stopped")
+
+    def stop(self) -> int:
+        assert self._process.stdin
+        self._process.kill()
+        with suppress(OSError):
+            self._process.stdin.close()
+        return self._process.wait()
+
+
+class Processes:
+    """Starts a worker for each thread that calls `run` at once, and reuses it."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._idle: list[_Worker] = []
+        self._all: set[_Worker] = set()
+        self._closed = False
+
+    def run(self, job: bytes, items: Sequence[Input], timeout: float) -> list[Any]:
+        def attempt(some: Sequence[Input]) -> list[Any]:
+            # The file may be innocent: workers are also killed for memory, or by hand.
+            with suppress(_Crash):
+                return self._attempt(job, some, timeout)
+            return self._attempt(job, some, timeout, last=True)
+
+        return blame_alone(attempt, items)
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            workers = list(self._all)
+        for worker in workers:
+            worker.stop()
+
+    def _attempt(self, job: bytes, items: Sequence[Input], timeout: float, last: bool = False) -> list[Any]:
+        with self._lock:
+            if self._closed:
+                raise VoxtallyError("The batch was stopped.")
+            worker = self._idle.pop() if self._idle else _Worker()
+            self._all.add(worker)
+        try:
+            if worker.job != job:
+                worker.ask(("job", job), _START_SECONDS)
+                worker.job = job
+            results = worker.ask(("items", items), timeout)
+        except Exception as error:
+            worker.stop()
+            with self._lock:
+                self._all.discard(worker)
+            if last and worker.job is None and isinstance(error, RunLost):
+                raise VoxtallyError(f"No worker process can be started: {error}. Try --jobs 1.") from error
+            raise
+        with self._lock:
+            self._idle.append(worker)
+        return results

@@ -1,0 +1,30 @@
+"""Divide clips so that no speaker is on both sides."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+
+def hold_out(speakers: Sequence[str], is_female: Sequence[bool] | np.ndarray, share: float, seed: int) -> np.ndarray:
+    """Flags the clips of a random `share` of each class's speakers: at least one if there are two, and never all."""
+    votes: dict[str, int] = defaultdict(int)
+    for speaker, female in zip(speakers, is_female, strict=True):
+        votes[speaker] += 1 if female else -1
+    rng, held = np.random.default_rng(seed), set[str]()
+    for side in (True, False):
+        names = sorted(speaker for speaker, vote in votes.items() if (vote >= 0) == side)
+        count = min(max(round(share * len(names)), 1), len(names) - 1) if share and names else 0
+        held.update(names[index] for index in rng.permutation(len(names))[:count])
+    return np.array([speaker in held for speaker in speakers], bool)
+
+
+def class_weights(is_female: np.ndarray) -> np.ndarray:
+    """A weight for each clip, such that each class has an equal part of a total of 1."""
+    counts = np.bincount(is_female, minlength=2)
+    return 1 / counts[is_female.astype(int)] / np.count_nonzero(counts)
+
+
+def balanced_error(is_female: np.ndarray, logits: np.ndarray) -> float:
+    """What training minimises on held-out clips."""
+    return float(class_weights(is_female) @ ((logits >= 0) != is_female))

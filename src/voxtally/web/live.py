@@ -1,0 +1,69 @@
+"""The WebSocket for live audio: binary messages of PCM in, an update of JSON out for every 0.16 s."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import asdict
+
+from fastapi import APIRouter, WebSocket, WebSocketDisconnect, status
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from voxtally.analysis.live import Stream, Update
+from voxtally.defaults import SEGMENT_CONFIDENCE
+from voxtally.errors import VoxtallyError
+from voxtally.web.refusals import describe
+from voxtally.web.service import Service
+
+router = APIRouter()
+_PIECE_BYTES = 32_768  # Other clients get a turn between the pieces of a large message.
+
+
+class _Options(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    sample_rate: float
+    channels: int = 1
+    encoding: str = "s16le"
+    confidence: float = SEGMENT_CONFIDENCE
+
+
+@router.websocket("/api/live")
+async def live(socket: WebSocket) -> None:
+    service = Service.of(socket)
+    await socket.accept()  # Before any check, since browsers hide the cause of a failed handshake.
+    with suppress(WebSocketDisconnect):
+        try:
+            options = _Options.model_validate({k: v for k, v in socket.query_params.items() if k != "token"})
+            await _follow(socket, Stream(model=service.model, **dict(options)), service.limits.idle_seconds)
+        except ValidationError as error:
+            await _refuse(socket, describe(RequestValidationError(error.errors())))
+        except (VoxtallyError, ValueError) as error:
+            await _refuse(socket, str(error))
+        except TimeoutError:
+            await _refuse(socket, f"No audio came for {service.limits.idle_seconds:g} s.")
+
+
+async def _follow(socket: WebSocket, stream: Stream, idle_seconds: float) -> None:
+    while True:
+        async with asyncio.timeout(idle_seconds):
+            message = await socket.receive()
+        if message["type"] == "websocket.disconnect":
+            return
+        if (data := message.get("bytes")) is None:
+            break
+        for start in range(0, len(data), _PIECE_BYTES):
+            await _send(socket, await asyncio.to_thread(stream.push, data[start : start + _PIECE_BYTES]))
+    if message["text"] != "finish":
+        raise ValueError("Send audio in binary messages, and the text `finish` to end.")
+    await _send(socket, await asyncio.to_thread(stream.finish))
+    await socket.close()
+
+
+async def _send(socket: WebSocket, updates: list[Update]) -> None:
+    for update in updates:
+        await socket.send_json(asdict(update))
+
+
+async def _refuse(socket: WebSocket, cause: str) -> None:
+    await socket.send_json({"detail": cause})
+    await socket.close(status.WS_1008_POLICY_VIOLATION)

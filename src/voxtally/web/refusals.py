@@ -1,0 +1,39 @@
+"""Every refusal has one shape: a status, and `{"detail": "the cause"}`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import HTTPConnection
+from starlette.responses import JSONResponse
+
+from voxtally.errors import VoxtallyError
+
+REFUSED_ERRORS = (HTTPException, RequestValidationError, VoxtallyError)
+_FAULTS_SHOWN = 3
+
+
+@dataclass(frozen=True)
+class Refusal:
+    detail: str
+
+
+def refusal(status: int, detail: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
+    return JSONResponse({"detail": detail.encode(errors="replace").decode()}, status, headers)
+
+
+def describe(error: Exception) -> str:
+    if isinstance(error, RequestValidationError):
+        faults = error.errors()[:_FAULTS_SHOWN]
+        return "; ".join(
+            f"{'.'.join(map(str, fault['loc'][1:] or fault['loc']))}: {fault['msg'].removeprefix('Value error, ')}"
+            for fault in faults
+        )
+    return error.detail if isinstance(error, HTTPException) else str(error)
+
+
+async def refuse(_connection: HTTPConnection, error: Exception) -> JSONResponse:
+    if isinstance(error, HTTPException):
+        return refusal(error.status_code, error.detail, error.headers)
+    return refusal(422, describe(error))
