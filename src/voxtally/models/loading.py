@@ -14,7 +14,11 @@ ModelChoice = Model | StrPath | None
 
 _SHIPPED = Path(__file__).parent / "weights"
 # Named, not imported, so that a run pays only for the kind that it uses.
-_CLASSES = {"frame-network": ("voxtally.models.network", "Network")}
+_CLASSES = {
+    "frame-network": ("voxtally.models.network", "Network"),
+    "tree": ("voxtally.models.tree", "TreeModel"),
+    "utterance": ("voxtally.models.utterance", "UtteranceModel"),
+}
 
 
 def shipped_models() -> list[str]:
