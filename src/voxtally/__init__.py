@@ -10,7 +10,12 @@ _EXPORTS = {
     "analysis.frames": ["Frames"],
     "analysis.live": ["Stream", "Update"],
     "api": ["classify", "frames", "segment"],
+    "batch.archive": ["Saved", "segment_archive"],
+    "batch.clips": ["classify_many"],
+    "batch.jobs": ["Outcome"],
+    "batch.timelines": ["segment_many"],
     "errors": ["AudioError", "FormatError", "ModelError", "VoxtallyError"],
+    "formats.timelines": ["read_timeline", "save_timeline"],
     "models.base": ["Model"],
     "models.loading": ["load_model"],
     "results": ["Clip", "Segment", "Timeline"],
@@ -24,10 +29,17 @@ if TYPE_CHECKING:
     from voxtally.api import classify as classify
     from voxtally.api import frames as frames
     from voxtally.api import segment as segment
+    from voxtally.batch.archive import Saved as Saved
+    from voxtally.batch.archive import segment_archive as segment_archive
+    from voxtally.batch.clips import classify_many as classify_many
+    from voxtally.batch.jobs import Outcome as Outcome
+    from voxtally.batch.timelines import segment_many as segment_many
     from voxtally.errors import AudioError as AudioError
     from voxtally.errors import FormatError as FormatError
     from voxtally.errors import ModelError as ModelError
     from voxtally.errors import VoxtallyError as VoxtallyError
+    from voxtally.formats.timelines import read_timeline as read_timeline
+    from voxtally.formats.timelines import save_timeline as save_timeline
     from voxtally.models.base import Model as Model
     from voxtally.models.loading import load_model as load_model
     from voxtally.results import Clip as Clip

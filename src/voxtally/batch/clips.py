@@ -1,35 +1,22 @@
 """Verdicts on many clips, which go through the model together."""
 
-import json
-import os
-import stat
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import astuple, dataclass, replace
-from itertools import groupby
+from collections.abc import Generator, Sequence
+from dataclasses import astuple
+from typing import Any
 
-from voxtally.analysis.parts import cut_parts
-from voxtally.analysis.pooling import Sums, sums_of
 from voxtally.analysis.smoothing import Smoothing
-from voxtally.analysis.verdicts import iter_evidence
-from voxtally.audio.reader import Audio, Progress
+from voxtally.analysis.verdicts import classify_audio
+from voxtally.audio.reader import Progress
+from voxtally.batch.chunks import iter_chunks
 from voxtally.batch.inputs import Input, Sources, find_audio
-from voxtally.batch.jobs import Job, Outcome
+from voxtally.batch.jobs import Analysis, Outcome
+from voxtally.batch.parts import iter_audio
 from voxtally.batch.runner import Resources, run_job
 from voxtally.defaults import CLIP_CONFIDENCE
-from voxtally.errors import AudioError, VoxtallyError
-from voxtally.formats import locations
-from voxtally.models.base import Model
+from voxtally.errors import VoxtallyError
 from voxtally.models.loading import ModelChoice, load_model
 from voxtally.outputs import StrPath
 from voxtally.results import Clip
-
-Heard = tuple[Clip, Sums]
-
-_CHUNK_CLIPS = 64
-_CHUNK_BYTES = 12 << 20
-_CHUNK_PARTS = 5_000  # Of one recording, which is decoded once for each chunk.
-_URL_BYTES = 1 << 20  # A guess, since asking for each size would cost more than it saves.
 
 
 def classify_many(
@@ -60,93 +47,17 @@ def classify_many(
 
     The other arguments are as for `classify`.
     """
-    smoothing = Smoothing(confidence=confidence, singing=singing)
-    job = ClipJob(load_model(model), smoothing, checkpoints and locations.absolute(os.fspath(checkpoints)))
+    job = ClipJob(load_model(model), Smoothing(confidence=confidence, singing=singing)).keeping(checkpoints)
     chunks = iter_chunks(find_audio(sources, start, end, track, sample_rate))
-    outcomes = run_job(job, chunks, Resources(jobs, timeout, scheduler), progress)
-    return (Outcome(one.path, one.result and one.result[0], one.error) for one in outcomes)
+    return run_job(job, chunks, Resources(jobs, timeout, scheduler), progress)
 
 
-def iter_chunks(items: Iterable[Input]) -> Iterator[list[Input]]:
-    """Groups of inputs. They never depend on the number of workers, so neither does any rounding."""
-    chunk: list[Input] = []
-    size = 0
-    for item in items:
-        if not (chunk and _continues(chunk[-1], item) and len(chunk) < _CHUNK_PARTS):
-            own = _size_of(item)
-            if chunk and (len(chunk) >= _CHUNK_CLIPS or size + own > _CHUNK_BYTES or not _alike(chunk[-1], item)):
-                yield chunk
-                chunk, size = [], 0
-            size += own
-        chunk.append(item)
-    if chunk:
-        yield chunk
+class ClipJob(Analysis[Clip]):
+    def run(self, items: Sequence[Input], progress: Progress | None) -> list[Clip | VoxtallyError]:
+        return list(classify_audio(iter_audio(items, progress), self.model, self.smoothing))
 
+    def to_record(self, result: Clip) -> Any:
+        return astuple(result)
 
-def _alike(one: Input, other: Input) -> bool:
-    return one.is_portable == other.is_portable
-
-
-def _continues(one: Input, other: Input) -> bool:
-    """Whether both are parts of one file, in order."""
-    same_file = one.is_portable and other.is_portable and one.source == other.source
-    return same_file and one.start <= other.start and not (one.problem or other.problem)
-
-
-def _size_of(item: Input) -> int:
-    if not isinstance(item.source, str) or locations.is_url(item.source):
-        return max(_URL_BYTES, getattr(item.source, "nbytes", 0))
-    with suppress(OSError, ValueError):
-        status = os.stat(item.source)
-        return status.st_size if stat.S_ISREG(status.st_mode) else _CHUNK_BYTES + 1  # A pipe cannot be read twice.
-    return 0
-
-
-@dataclass(frozen=True, slots=True)
-class ClipJob(Job[Heard]):
-    model: Model
-    smoothing: Smoothing
-    checkpoints: str | None = None
-
-    def run(self, items: Sequence[Input], progress: Progress | None) -> list[Heard | VoxtallyError]:
-        if not self.checkpoints or not items[0].is_portable:
-            return list(self._hear(items, progress))
-        from voxtally.batch import records
-
-        prints = {name: locations.fingerprint(name) for name in dict.fromkeys(str(item.source) for item in items)}
-        parts = [(item.name, item.problem, records.describe_part(item)) for item in items]
-        key = json.dumps([records.describe_analysis(self.model, self.smoothing), prints, parts])
-        location = locations.join(self.checkpoints, f"{records.digest(key.encode())}.json")
-        with suppress(KeyError, TypeError, IndexError):
-            stored = records.read_record(location)["results"]
-            return [AudioError(one) if isinstance(one, str) else (Clip(*one[0]), tuple(one[1])) for one in stored]
-        results = list(self._hear(items, progress))
-        # A file that is there and failed may work next time.
-        failed = (item for item, one in zip(items, results, strict=True) if isinstance(one, VoxtallyError))
-        if not any(prints[str(item.source)] for item in failed):
-            stored = [str(one) if isinstance(one, VoxtallyError) else (astuple(one[0]), one[1]) for one in results]
-            records.write_record(location, {"results": stored})
-        return results
-
-    def _hear(self, items: Sequence[Input], progress: Progress | None) -> Iterator[Heard | VoxtallyError]:
-        for heard in iter_evidence(_iter_audio(items, progress), self.model, self.smoothing):
-            if isinstance(heard, AudioError):
-                yield heard
-            else:
-                audio, evidence = heard
-                clip = evidence.verdict(self.model, self.smoothing.confidence, audio.duration, audio.damaged_seconds)
-                yield clip, sums_of(evidence)
-
-
-def _iter_audio(items: Sequence[Input], progress: Progress | None) -> Iterator[Audio]:
-    runs: list[list[Input]] = []
-    for item in items:
-        if runs and _continues(runs[-1][-1], item):
-            runs[-1].append(item)
-        else:
-            runs.append([item])
-    for run in runs:
-        if len(run) == 1:
-            yield run[0].audio(progress)
-        else:
-            yield from cut_parts([item.audio(progress) for item in run])
+    def from_record(self, record: Any) -> Clip:
+        return Clip(*record)

@@ -34,11 +34,16 @@ class Input:
     track: int = 0
     sample_rate: float | None = None
     problem: str | None = None  # Why it cannot be read, if that is known already.
+    target: str = ""  # Where its result goes, if it gets a file of its own.
 
     @property
     def is_portable(self) -> bool:
         """Whether another process could open it."""
         return isinstance(self.source, str) and not self.source.startswith(_OWN_DESCRIPTORS)
+
+    def same_recording(self, other: "Input") -> bool:
+        both_readable = self.is_portable and other.is_portable and not (self.problem or other.problem)
+        return both_readable and (self.source, self.track) == (other.source, other.track)
 
     def audio(self, progress: Progress | None = None) -> Audio:
         audio = _InputAudio(self.source, self.sample_rate, self.start, self.end, self.track, progress, self.name)

@@ -1,13 +1,17 @@
 """A job is what to do with each input. It runs alike in this process, in a worker and on a cluster."""
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
+from voxtally.analysis.smoothing import Smoothing
 from voxtally.audio.reader import Progress
 from voxtally.batch.inputs import Input
 from voxtally.errors import AudioError, VoxtallyError
+from voxtally.models.base import Model
+from voxtally.outputs import StrPath
 
 Result = TypeVar("Result")
 
@@ -29,6 +33,29 @@ class Job(ABC, Generic[Result]):
     @abstractmethod
     def run(self, items: Sequence[Input], progress: Progress | None) -> list[Result | VoxtallyError]:
         """A result or an error for each item. An OSError, such as a full disk, stops the whole batch."""
+
+
+@dataclass(frozen=True)
+class Analysis(Job[Result]):
+    """A job whose results depend on nothing but the audio, the model and the smoothing, so they can be kept."""
+
+    model: Model
+    smoothing: Smoothing
+
+    @abstractmethod
+    def to_record(self, result: Result) -> Any:
+        """The result as JSON can hold it, in anything but a bare string."""
+
+    @abstractmethod
+    def from_record(self, record: Any) -> Result: ...
+
+    def keeping(self, checkpoints: StrPath | None) -> Job[Result]:
+        """The same job, which keeps finished chunks in that folder, if there is one."""
+        if checkpoints is None:
+            return self
+        from voxtally.batch.records import Checkpointed
+
+        return Checkpointed(self, os.fspath(checkpoints))
 
 
 class RunLost(Exception):

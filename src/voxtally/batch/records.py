@@ -7,24 +7,25 @@ import hashlib
 import json
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from voxtally import __version__
-from voxtally.analysis.smoothing import Smoothing
+from voxtally.audio.reader import Progress
 from voxtally.batch.inputs import Input
+from voxtally.batch.jobs import Analysis, Job, Result
+from voxtally.errors import AudioError, VoxtallyError
 from voxtally.formats import locations
-from voxtally.models.base import Model
 
 FORMAT_VERSION = 1
 FOLDER = ".voxtally"
 
 
-def describe_analysis(model: Model, smoothing: Smoothing) -> dict[str, Any]:
+def describe_analysis(job: Analysis[Any]) -> dict[str, Any]:
     """All that a result depends on, apart from its input."""
-    return {"voxtally": __version__, "model": model.info, **asdict(smoothing)}
+    return {"voxtally": __version__, "model": job.model.info, **asdict(job.smoothing)}
 
 
 def describe_part(item: Input) -> dict[str, Any]:
@@ -55,9 +56,36 @@ def write_record(location: str, record: dict[str, Any]) -> None:
         file.write(json.dumps({"format_version": FORMAT_VERSION, **record}) + "\n")
 
 
+@dataclass(frozen=True, slots=True)
+class Checkpointed(Job[Result]):
+    """Keeps each chunk's results in a record, named by a digest of all that they depend on."""
+
+    job: Analysis[Result]
+    folder: str
+
+    def run(self, items: Sequence[Input], progress: Progress | None) -> list[Result | VoxtallyError]:
+        if not items[0].is_portable:
+            return self.job.run(items, progress)
+        prints = {name: locations.fingerprint(name) for name in dict.fromkeys(str(item.source) for item in items)}
+        parts = [(item.name, item.problem, describe_part(item)) for item in items]
+        key = json.dumps([type(self.job).__name__, describe_analysis(self.job), prints, parts])
+        location = locations.join(self.folder, f"{digest(key.encode())}.state")
+        with suppress(LookupError, TypeError):
+            stored = read_record(location)["results"]
+            if len(stored) == len(items):
+                return [AudioError(one) if isinstance(one, str) else self.job.from_record(one) for one in stored]
+        results = self.job.run(items, progress)
+        # A file that is there and failed may work next time.
+        failed = (item for item, one in zip(items, results, strict=True) if isinstance(one, VoxtallyError))
+        if not any(prints[str(item.source)] for item in failed):
+            stored = [str(one) if isinstance(one, VoxtallyError) else self.job.to_record(one) for one in results]
+            write_record(location, {"results": stored})
+        return results
+
+
 def sweep_drafts(folder: str, before: float, prefix: str = ".") -> None:
     """Remove the unfinished files that killed runs left in a local folder."""
-    with suppress(OSError), os.scandir(folder) as entries:
+    with suppress(OSError, ValueError), os.scandir(folder) as entries:
         for entry in entries:
             if entry.name.startswith(prefix) and entry.name.endswith(".partial") and entry.stat().st_mtime < before:
                 os.remove(entry)

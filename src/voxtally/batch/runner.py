@@ -4,7 +4,7 @@ import math
 import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
@@ -13,6 +13,7 @@ from typing import Any, Protocol
 from voxtally.audio.reader import Progress
 from voxtally.batch.inputs import Input
 from voxtally.batch.jobs import Job, Outcome, Result, blame_alone, run_guarded
+from voxtally.errors import VoxtallyError
 
 DEFAULT_TIMEOUT = 120.0
 _AHEAD_PER_WORKER = 32  # Chunks, so that one long recording does not leave the other workers idle.
@@ -54,16 +55,32 @@ class _Finished:
 
 
 def run_job(
-    job: Job[Result], chunks: Iterable[Sequence[Input]], resources: Resources, progress: Progress | None = None
+    job: Job[Result],
+    chunks: Iterable[Sequence[Input]],
+    resources: Resources,
+    progress: Progress | None = None,
+    on_error: Callable[[Input, VoxtallyError], None] | None = None,
 ) -> Generator[Outcome[Result], None, None]:
     """Lazily, each input's outcome. `progress` hears of the audio that this process reads itself."""
+    with closing(_run_chunks(job, chunks, resources, progress)) as finished:
+        for items, results in finished:
+            for item, result in zip(items, results, strict=True):
+                if on_error and isinstance(result, VoxtallyError):
+                    on_error(item, result)
+                yield Outcome.of(item, result)
+
+
+def _run_chunks(
+    job: Job[Any], chunks: Iterable[Sequence[Input]], resources: Resources, progress: Progress | None
+) -> Generator[tuple[Sequence[Input], list[Any]], None, None]:
     run_here = partial(blame_alone, lambda items: run_guarded(job, items, progress))
     chunks = iter(chunks)
     head = [] if resources.jobs == 1 else list(islice(chunks, 2))
     chunks = chain(head, chunks)
-    if not (sum(map(len, head)) > 1 or resources.timeout or resources.scheduler):
+    is_many = sum(len(chunk) for chunk in head if chunk[0].is_portable) > 1 or len(head) > 1
+    if not (is_many or resources.timeout or resources.scheduler):
         for chunk in chunks:
-            yield from map(Outcome.of, chunk, run_here(chunk))
+            yield chunk, run_here(chunk)
         return
     with _open_pool(job, resources) as (submit, count_workers):
         pending: deque[tuple[Sequence[Input], Pending]] = deque()
@@ -71,10 +88,10 @@ def run_job(
             pending.append((chunk, submit(chunk) if chunk[0].is_portable else _Finished(run_here(chunk))))
             while pending and (pending[0][1].done() or len(pending) >= _AHEAD_PER_WORKER * count_workers()):
                 items, future = pending.popleft()
-                yield from map(Outcome.of, items, future.result())
+                yield items, future.result()
         while pending:
             items, future = pending.popleft()
-            yield from map(Outcome.of, items, future.result())
+            yield items, future.result()
 
 
 @contextmanager

@@ -3,10 +3,12 @@
 import io
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import IO, Any
 
+from voxtally import outputs
+from voxtally.errors import FormatError
 from voxtally.outputs import StrPath, write_whole
 
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+]+(://|::\w+://)")
@@ -120,6 +122,14 @@ def write_text(location: StrPath) -> Iterator[IO[str]]:
                 store.makedirs(path.rpartition("/")[0], exist_ok=True)
                 store.put_file(draft, f"{path}.partial")
                 store.mv(f"{path}.partial", path)
+
+
+def refuse_overwrite(output: str, inputs: Iterable[str]) -> None:
+    """Raise if writing `output` would destroy one of the inputs."""
+    if not is_url(output := output.removeprefix("file://")):
+        outputs.refuse_overwrite(output, (path.removeprefix("file://") for path in inputs))
+    elif output in inputs:
+        raise FormatError(f"{output}: this is also an input. Choose another name for the output.")
 
 
 def is_folder(location: str) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, islice
 from typing import IO, Any
 
-ROW_FORMATS = ("table", "csv", "jsonl")
+ROW_FORMATS = ("table", "csv", "tsv", "jsonl", "json")
 _MEASURED_ROWS = 500  # A table's columns are as wide as these rows need.
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@].)", re.DOTALL)
 _DECIMALS = {"female_probability": 2, "median_f0": 0, "speaker_female_probability": 2}

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePath
 from typing import IO, Any
 
@@ -10,7 +10,7 @@ from voxtally import __version__
 from voxtally.errors import FormatError
 from voxtally.formats import audacity, rttm, subtitles, textgrid
 from voxtally.formats.locations import write_text
-from voxtally.formats.rows import to_json, write_rows
+from voxtally.formats.rows import to_json, write_objects, write_rows
 from voxtally.formats.tables import Row, Table
 from voxtally.formats.text import at_line, check_order, parse_seconds, read_text
 from voxtally.outputs import StrPath
@@ -29,6 +29,7 @@ SUFFIXES = {
     "vtt": ".vtt",
     "ina": ".csv",
 }
+FAILED_SUFFIX = ".failed"  # Of a file that says why a timeline is missing.
 SEGMENT_COLUMNS = ("start", "end", "label", "female_probability")
 START, END = ("start", "onset", "begin", "start_time"), ("end", "stop", "end_time")
 LABEL = ("label", "labels", "speaker")
@@ -55,8 +56,10 @@ def save_timeline(timeline: Timeline, path: StrPath, output_format: str | None =
 def write_timeline(timeline: Timeline, file: IO[str], output_format: str, *, source: str = "") -> None:
     speech = (segment for segment in timeline if segment.label in SPEECH_LABELS)
     match output_format:
-        case "table" | "csv" | "jsonl":
+        case "table" | "csv":
             write_rows(segment_rows(timeline), SEGMENT_COLUMNS, file, output_format)
+        case "jsonl":
+            write_timelines([(source, timeline)], file, output_format)
         case "json":
             file.write(to_json(timeline_document(timeline, source), indent=1) + "\n")
         case "textgrid":
@@ -72,6 +75,27 @@ def write_timeline(timeline: Timeline, file: IO[str], output_format: str, *, sou
             write_rows(_ina_rows(timeline), ("labels", "start", "stop"), file, "tsv")
         case _:
             raise ValueError(f"A timeline is written as one of {', '.join(SUFFIXES)}, not as {output_format!r}.")
+
+
+def write_timelines(timelines: Iterable[tuple[str, Timeline | str]], file: IO[str], output_format: str) -> None:
+    """Many recordings in one file of CSV, JSON, JSON lines or RTTM. Each is a path, and its timeline or its error."""
+    if output_format == "rttm":
+        for path, one in timelines:
+            if isinstance(one, Timeline):
+                rttm.write((segment for segment in one if segment.label in SPEECH_LABELS), file, path)
+    elif output_format == "json":
+        documents = (
+            {"path": path, "error": one} if isinstance(one, str) else timeline_document(one, path)
+            for path, one in timelines
+        )
+        write_objects(documents, file, output_format)
+    else:
+        rows = (
+            {"path": path, **row}
+            for path, one in timelines
+            for row in ([{"error": one}] if isinstance(one, str) else segment_rows(one))
+        )
+        write_rows(rows, ("path", *SEGMENT_COLUMNS, "error"), file, output_format)
 
 
 def segment_rows(timeline: Timeline) -> Iterator[dict[str, Any]]:

@@ -1,0 +1,58 @@
+"""Timelines of many recordings."""
+
+from collections.abc import Generator, Sequence
+from dataclasses import astuple
+from typing import Any
+
+from voxtally.analysis.smoothing import Smoothing
+from voxtally.analysis.timelines import segment_audio
+from voxtally.audio.reader import Progress
+from voxtally.batch.chunks import iter_chunks
+from voxtally.batch.inputs import Input, Sources, find_audio
+from voxtally.batch.jobs import Analysis, Outcome
+from voxtally.batch.runner import Resources, run_job
+from voxtally.defaults import MIN_PAUSE, MIN_SEGMENT, SEGMENT_CONFIDENCE
+from voxtally.errors import AudioError, VoxtallyError
+from voxtally.models.loading import ModelChoice, load_model
+from voxtally.outputs import StrPath
+from voxtally.results import Segment, Timeline
+
+
+def segment_many(
+    sources: Sources,
+    *,
+    sample_rate: float | None = None,
+    model: ModelChoice = None,
+    confidence: float = SEGMENT_CONFIDENCE,
+    min_segment: float = MIN_SEGMENT,
+    min_pause: float = MIN_PAUSE,
+    start: float = 0.0,
+    end: float | None = None,
+    track: int = 0,
+    jobs: int | None = None,
+    timeout: float | None = None,
+    scheduler: str | None = None,
+    checkpoints: StrPath | None = None,
+    progress: Progress | None = None,
+) -> Generator[Outcome[Timeline], None, None]:
+    """Lazily and in order, each recording's timeline, or its error. See `segment` and `classify_many`."""
+    job = TimelineJob(load_model(model), Smoothing(min_segment, min_pause, confidence)).keeping(checkpoints)
+    chunks = iter_chunks(find_audio(sources, start, end, track, sample_rate))
+    return run_job(job, chunks, Resources(jobs, timeout, scheduler), progress)
+
+
+class TimelineJob(Analysis[Timeline]):
+    def run(self, items: Sequence[Input], progress: Progress | None) -> list[Timeline | VoxtallyError]:
+        return [self.segment(item, progress) for item in items]
+
+    def segment(self, item: Input, progress: Progress | None) -> Timeline | AudioError:
+        try:
+            return segment_audio(item.audio(progress), self.model, self.smoothing)
+        except AudioError as error:
+            return error
+
+    def to_record(self, result: Timeline) -> Any:
+        return astuple(result)
+
+    def from_record(self, record: Any) -> Timeline:
+        return Timeline(tuple(Segment(*segment) for segment in record[0]), *record[1:])

@@ -1,0 +1,147 @@
+"""What the commands that work through many inputs share: options, the output, progress and failures."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, nullcontext
+from typing import IO, Any, TypeVar
+
+import click
+
+from voxtally.audio.reader import Source
+from voxtally.batch.inputs import ending_of, find_audio
+from voxtally.batch.jobs import Outcome, Result
+from voxtally.cli import options
+from voxtally.formats import locations
+from voxtally.formats.rows import printable
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+_BAR_AFTER_SECONDS = 1.0
+_AUDIO_ENDINGS = (".aac", ".flac", ".m4a", ".mkv", ".mp3", ".mp4", ".ogg", ".opus", ".ts", ".wav", ".webm")
+
+inputs = click.argument("paths", metavar="FILE_OR_FOLDER...", nargs=-1, required=True)
+singing = click.option("--singing", is_flag=True, help="Judge a singer's voice too. Otherwise singing is music.")
+encoding = click.option("--encoding", metavar="NAME", help="Of a text file that is not Unicode, such as cp1251.")
+
+
+def resources(command: _Command) -> _Command:
+    """`--jobs`, `--timeout` and `--scheduler`."""
+    timeout = click.option(
+        "--timeout",
+        type=options.Number(min=0, min_open=True),
+        metavar="SECONDS",
+        help="Give up a file that makes no progress for this long.  [default: 120 in a worker]",
+    )
+    scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler, or scheduler file.")
+    return options.jobs(timeout(scheduler(command)))
+
+
+def sources_of(paths: Sequence[str]) -> list[Source]:
+    """The paths, with standard input for `-`."""
+    if paths.count("-") > 1:
+        raise click.UsageError("Standard input, -, can be read only once.")
+    return [sys.stdin.buffer if path == "-" else path for path in paths]
+
+
+def choose_format(output_format: str | None, output: str | None, choices: Sequence[str]) -> str:
+    """The format asked for, else that of the output's ending, else the first choice."""
+    ending = os.path.splitext(output or "")[1][1:].lower()
+    return output_format or (ending if ending in choices else choices[0])
+
+
+@contextmanager
+def open_output(output: str | None, inputs: Iterable[str]) -> Iterator[IO[str]]:
+    """Standard output, or a file that is written whole or not at all, and is none of the inputs."""
+    if output in (None, "-"):
+        yield sys.stdout
+        sys.stdout.flush()
+        return
+    assert output is not None
+    locations.refuse_overwrite(output, ("/dev/stdin" if path == "-" else path for path in inputs))
+    if ending_of(output) in _AUDIO_ENDINGS:  # As in `--output *.wav`.
+        raise click.BadParameter(f"{output} is a name for audio, and the results are text.", param_hint="--output")
+    with locations.write_text(output) as file:
+        yield file
+
+
+def checkpoints_beside(output: str | None) -> Any:
+    if output in (None, "-"):
+        return nullcontext()
+    from voxtally.batch.records import checkpoints_for
+
+    return checkpoints_for(output)
+
+
+def count_audio(paths: Sequence[str]) -> int | None:
+    """None where counting would mean listing a remote store twice."""
+    return None if any(map(locations.is_url, paths)) else sum(1 for _ in find_audio(paths))
+
+
+class Monitor:
+    """Reports progress, damage and failures on standard error. Leaving it sets the exit status."""
+
+    def __init__(self, count: Callable[[], int | None] = lambda: 1, unit: str = "file") -> None:
+        self._count, self._unit = count, unit
+        self._bar_due = time.monotonic() + _BAR_AFTER_SECONDS if sys.stderr.isatty() else float("inf")
+        self._bar: Any = None
+        self._is_single = False
+        self._done = self._failed = 0
+
+    def __enter__(self) -> "Monitor":
+        return self
+
+    def __exit__(self, kind: object, *_: object) -> None:
+        if self._bar is not None:
+            self._bar.close()
+        if kind is None and self._failed:
+            if self._done > 1:
+                click.echo(f"{self._failed:,} of {self._done:,} {self._unit}s failed.", err=True)
+            raise click.exceptions.Exit(1)
+
+    def heard(self, seconds: float, total: float | None) -> None:
+        """Follow the audio that this process reads itself."""
+        if self._show_bar():
+            if self._is_single:
+                self._bar.total = total and round(total)
+                self._bar.update(round(seconds) - self._bar.n)
+            else:
+                self._bar.update(0)
+
+    def follow(
+        self, outcomes: Generator[Outcome[Result], None, None], output: str | None = None
+    ) -> Generator[Outcome[Result], None, None]:
+        """Pass the outcomes on. Raises if one of them is of the file that `output` would replace."""
+        with closing(outcomes):
+            for outcome in outcomes:
+                if output:
+                    locations.refuse_overwrite(output, [outcome.path])
+                self.note(outcome)
+                yield outcome
+
+    def note(self, outcome: Outcome[Any]) -> None:
+        if self._show_bar() and not self._is_single:
+            self._bar.update()
+        self._done += 1
+        if outcome.error is not None:
+            self._failed += 1
+            self.say(f"Error: {outcome.error}")
+        elif damaged := getattr(outcome.result, "damaged_seconds", 0):
+            self.say(f"Warning: {outcome.path}: {damaged:g} s of damaged audio count as silence")
+        elif self._bar is not None and sys.stdout.isatty():
+            self._bar.clear()  # The result is about to be printed.
+
+    def say(self, message: str) -> None:
+        if self._bar is not None:
+            self._bar.clear()
+        click.echo(printable(message), err=True)
+
+    def _show_bar(self) -> bool:
+        if self._bar is None and time.monotonic() > self._bar_due:
+            from tqdm import tqdm
+
+            total = self._count()
+            self._is_single = total == 1
+            unit = "s" if self._is_single else self._unit
+            self._bar = tqdm(total=total, initial=self._done, unit=unit, leave=False, miniters=0, smoothing=0.05)
+        return self._bar is not None

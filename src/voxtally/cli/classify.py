@@ -1,0 +1,45 @@
+from contextlib import closing
+from typing import Any
+
+import click
+
+from voxtally.batch.clips import classify_many
+from voxtally.batch.jobs import Outcome
+from voxtally.cli import batches, options
+from voxtally.defaults import CLIP_CONFIDENCE
+from voxtally.formats.rows import ROW_FORMATS, write_rows
+from voxtally.results import Clip
+
+_COLUMNS = ("path", "label", "female_probability", "speech_seconds", "duration", "median_f0", "error")
+
+
+@click.command()
+@batches.inputs
+@options.output_format(*ROW_FORMATS)
+@options.output
+@options.model
+@options.confidence(CLIP_CONFIDENCE)
+@batches.singing
+@options.audio_part
+@batches.resources
+def command(paths: tuple[str, ...], output_format: str | None, output: str | None, **settings: Any) -> None:
+    """Tell whether the voice in each clip sounds female or male.
+
+    A label is female, male, unsure, mixed (both clearly speak) or no_speech. Give - to read standard input.
+    With --output, a run that was stopped resumes when the same command is run again.
+    """
+    with (
+        batches.Monitor(lambda: batches.count_audio(paths)) as monitor,
+        batches.checkpoints_beside(output) as checkpoints,
+        batches.open_output(output, [*paths, settings["model"]]) as file,
+    ):
+        outcomes = classify_many(batches.sources_of(paths), checkpoints=checkpoints, progress=monitor.heard, **settings)
+        with closing(outcomes):
+            rows = map(_row, monitor.follow(outcomes, output))
+            output_format = batches.choose_format(output_format, output, ROW_FORMATS)
+            write_rows(rows, (*_COLUMNS, "damaged_seconds"), file, output_format)
+
+
+def _row(outcome: Outcome[Clip]) -> dict[str, Any]:
+    verdict = {name: getattr(outcome.result, name, None) for name in Clip.__slots__}
+    return {"path": outcome.path, **verdict, "error": outcome.error}

@@ -1,0 +1,110 @@
+import os
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from typing import IO, Any
+
+import click
+
+from voxtally.batch.jobs import Outcome
+from voxtally.batch.timelines import segment_many
+from voxtally.cli import batches, options
+from voxtally.defaults import SEGMENT_CONFIDENCE
+from voxtally.formats import locations, timelines
+from voxtally.formats.rows import printable, readable, write_objects, write_rows
+from voxtally.results import SEGMENT_LABELS, Timeline, female_share
+
+_FORMATS_OF_MANY = ("table", "csv", "json", "jsonl", "rttm")
+
+
+@click.command()
+@batches.inputs
+@options.output_format("table", *timelines.SUFFIXES)
+@click.option("--output", "-o", metavar="PATH", help="A file, or a folder for one timeline for each recording.")
+@options.model
+@options.confidence(SEGMENT_CONFIDENCE)
+@options.min_segment
+@options.min_pause
+@options.audio_part
+@batches.resources
+def command(paths: tuple[str, ...], output_format: str | None, output: str | None, **settings: Any) -> None:
+    """Find who speaks when, and for how long.
+
+    A label is female, male, unsure, music, noise or silence. Give - to read standard input.
+    An output folder mirrors the tree of the inputs, in CSV unless --format says otherwise.
+    Run again, the same command does only what is missing or outdated.
+    """
+    is_many = len(paths) > 1 or locations.is_folder(paths[0])
+    with batches.Monitor(lambda: batches.count_audio(paths)) as monitor:
+        settings["progress"] = monitor.heard
+        if output is not None and _names_folder(output, is_many):
+            _mirror(paths, output, output_format or "csv", monitor, settings)
+            return
+        output_format = output_format or timelines.format_of(output or "") or "table"
+        if is_many and output_format not in _FORMATS_OF_MANY:
+            raise click.UsageError(f"A file in the {output_format} format holds one recording. Give --output FOLDER.")
+        with (
+            batches.checkpoints_beside(output if is_many else None) as checkpoints,
+            batches.open_output(output, [*paths, settings["model"]]) as file,
+            closing(segment_many(batches.sources_of(paths), checkpoints=checkpoints, **settings)) as outcomes,
+        ):
+            (_write_many if is_many else _write_one)(monitor.follow(outcomes, output), file, output_format)
+
+
+def _names_folder(output: str, is_many: bool) -> bool:
+    if output.endswith(("/", os.sep)) or locations.is_folder(output):
+        return True
+    return is_many and output != "-" and not (timelines.format_of(output) or os.path.exists(output))
+
+
+def _mirror(paths: tuple[str, ...], folder: str, output_format: str, monitor: batches.Monitor, settings: Any) -> None:
+    from voxtally.batch.archive import segment_archive
+
+    if "-" in paths or output_format == "table":
+        raise click.UsageError("An output folder cannot take standard input, or the table format. Name a file.")
+    totals: Counter[str] = Counter()
+
+    def rows(outcomes: Iterable[Outcome[Any]]) -> Iterator[dict[str, Any]]:
+        for one in outcomes:
+            seconds = one.result.seconds if one.result else {}
+            totals.update(seconds)
+            yield {"path": one.path, **seconds, "female_share": female_share(seconds), "error": one.error}
+
+    with (
+        batches.open_output(None, []) as file,
+        closing(segment_archive(paths, folder, output_format, **settings)) as outcomes,
+    ):
+        write_rows(rows(monitor.follow(outcomes)), ("path", *SEGMENT_LABELS, "female_share", "error"), file)
+        file.write(f"\nAll recordings\n{_summary(totals)}")
+
+
+def _write_one(outcomes: Iterable[Outcome[Timeline]], file: IO[str], output_format: str) -> None:
+    (outcome,) = outcomes
+    if outcome.result is None:
+        if output_format in ("json", "jsonl") and file is sys.stdout:
+            write_objects([{"path": outcome.path, "error": outcome.error}], file, "jsonl")
+        raise click.exceptions.Exit(1)  # So that no output file appears.
+    timelines.write_timeline(outcome.result, file, output_format, source=outcome.path)
+    if output_format == "table":
+        file.write(f"\n{_summary(outcome.result.seconds)}")
+
+
+def _write_many(outcomes: Iterable[Outcome[Timeline]], file: IO[str], output_format: str) -> None:
+    if output_format == "table":
+        totals: Counter[str] = Counter()
+        for one in outcomes:
+            file.write(printable(one.error or one.path) + "\n")
+            if one.result is not None:
+                totals.update(one.result.seconds)
+                _write_one([one], file, output_format)
+            file.write("\n")
+        file.write(f"All recordings\n{_summary(totals)}")
+    else:
+        timelines.write_timelines(((one.path, one.error or one.result) for one in outcomes), file, output_format)  # type: ignore[misc]
+
+
+def _summary(seconds: Any) -> str:
+    times = ", ".join(f"{label} {seconds[label]:.2f} s" for label in SEGMENT_LABELS if seconds[label])
+    share = readable("female_share", female_share(seconds)) or "none, since no voice sounds female or male"
+    return f"Time: {times or 'none'}\nFemale share of speaking time: {share}\n"
