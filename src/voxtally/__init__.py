@@ -19,6 +19,8 @@ _EXPORTS = {
     "models.base": ["Model"],
     "models.loading": ["load_model"],
     "results": ["Clip", "Segment", "Timeline"],
+    "speakers": ["classify_speakers"],
+    "turns": ["Speakers", "Turn"],
 }
 __all__ = [name for names in _EXPORTS.values() for name in names]
 
@@ -45,6 +47,9 @@ if TYPE_CHECKING:
     from voxtally.results import Clip as Clip
     from voxtally.results import Segment as Segment
     from voxtally.results import Timeline as Timeline
+    from voxtally.speakers import classify_speakers as classify_speakers
+    from voxtally.turns import Speakers as Speakers
+    from voxtally.turns import Turn as Turn
 else:
 
     def __getattr__(name: str) -> object:

@@ -1,6 +1,6 @@
 """Stretches of a recording that someone else has marked, and the verdicts on them. Times are in seconds."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from voxtally.results import Clip
@@ -31,6 +31,10 @@ class Turn:
     recording: str | None = None
     describes_sound: bool = False  # Such as "[door slams]".
 
+    @property
+    def duration(self) -> float:
+        return self.end - self.start
+
 
 @dataclass(frozen=True, slots=True)
 class JudgedTurn:
@@ -42,12 +46,21 @@ class JudgedTurn:
 
 
 @dataclass(frozen=True, slots=True)
-class Speakers:
-    """A verdict for each speaker, in order of first mention, and for each turn, in the order given."""
+class Speakers(Mapping[str, Clip]):
+    """A verdict for each speaker, by name and in order of first mention. `turns` keeps the order given."""
 
     speakers: Mapping[str, Clip]
     turns: tuple[JudgedTurn, ...]
-    duration: float  # Of the audio, up to the end of the last turn.
+    duration: float  # Of the audio.
     damaged_seconds: float
     model: Mapping[str, str]
     settings: Mapping[str, float]
+
+    def __getitem__(self, speaker: str) -> Clip:
+        return self.speakers[speaker]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.speakers)
+
+    def __len__(self) -> int:
+        return len(self.speakers)

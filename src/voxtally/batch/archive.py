@@ -18,7 +18,7 @@ from voxtally.batch.jobs import Job, Outcome
 from voxtally.batch.runner import Resources, run_job
 from voxtally.batch.timelines import TimelineJob
 from voxtally.defaults import MIN_PAUSE, MIN_SEGMENT, SEGMENT_CONFIDENCE
-from voxtally.errors import FormatError, VoxtallyError
+from voxtally.errors import AudioError, FormatError, VoxtallyError
 from voxtally.formats import locations
 from voxtally.formats.timelines import FAILED_SUFFIX, SUFFIXES, write_timeline
 from voxtally.models.loading import ModelChoice, load_model
@@ -76,22 +76,13 @@ def segment_archive(
     return run_job(job, iter_chunks(items), Resources(jobs, timeout, scheduler), progress, job.mark_failure)
 
 
-def _steps(location: str) -> list[str]:
-    """The folders and the name of a path or URL. None of them can lead upwards."""
-    address = location.replace("://", "/") if locations.is_url(location) else os.path.abspath(location)
-    if os.sep == "\\":
-        address = address.replace("\\", "/").replace(":", "")
-    return [step for step in posixpath.normpath(f"/{address}").split("/") if step]
-
-
 def _with_targets(items: Iterable[Input], paths: list[str], folder: str, output_format: str) -> Iterator[Input]:
     """Name each item's result by its path below the deepest folder that holds all of the sources."""
-    parents = [_steps(path) if locations.is_folder(path) else _steps(path)[:-1] for path in paths]
-    depth = len(os.path.commonprefix(parents))
+    depth = locations.common_depth(paths)
     given, suffix, began = set(map(locations.absolute, paths)), SUFFIXES[output_format], time.time()
     swept, owners = None, dict[str, str]()
     for item in items:
-        *above, name = _steps(item.name)[depth:] or [""]
+        *above, name = locations.steps(item.name)[depth:] or [""]
         if above != swept:
             swept = above
             records.sweep_drafts(os.path.join(folder, *above), began)
@@ -126,19 +117,17 @@ class _ArchiveJob(Job[Saved]):
 
     def mark_failure(self, item: Input, error: VoxtallyError) -> None:
         """Leave the reason where the timeline would be, in place of an outdated one."""
-        if item.target and not isinstance(error, FormatError):
+        # Audio that is out of reach, or was deleted after its analysis, keeps its timeline.
+        if isinstance(error, AudioError) and item.target and locations.fingerprint(item.name):
             output = locations.join(self.folder, item.target)
             with suppress(OSError):
-                known = records.read_record(self._record_of(item))
-                now = locations.fingerprint(item.name)
-                # Audio that is out of reach, or was deleted after its analysis, keeps its timeline.
-                if known.get("source") == locations.absolute(item.name) and now not in (None, known["fingerprint"]):
+                if records.read_record(self._record_of(item)).get("source") == locations.absolute(item.name):
                     locations.remove(output)
                 with locations.write_text(output + FAILED_SUFFIX) as file:
                     file.write(f"{error}\n")
 
     def _record_of(self, item: Input) -> str:
-        return locations.join(self.folder, f"{records.FOLDER}/{item.target}.state")
+        return records.record_of(self.folder, item.target)
 
     def _save(self, item: Input, progress: Progress | None) -> Saved:
         if item.problem:

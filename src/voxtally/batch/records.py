@@ -32,6 +32,11 @@ def describe_part(item: Input) -> dict[str, Any]:
     return {"start": item.start, "end": item.end, "track": item.track}
 
 
+def record_of(folder: str, name: str) -> str:
+    """Where the record is of the file `name` in an output folder."""
+    return locations.join(folder, f"{FOLDER}/{name}.state")
+
+
 def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:32]
 

@@ -2,6 +2,7 @@
 
 import io
 import os
+import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -27,6 +28,20 @@ def join(folder: str, name: str) -> str:
 
 def absolute(location: str) -> str:
     return location if is_url(location) else os.path.abspath(location)
+
+
+def steps(location: str) -> list[str]:
+    """The folders and the name of a path or URL, from the root. None of them can lead upwards."""
+    address = location.replace("://", "/") if is_url(location) else os.path.abspath(location)
+    if os.sep == "\\":
+        address = address.replace("\\", "/").replace(":", "")
+    return [step for step in posixpath.normpath(f"/{address}").split("/") if step]
+
+
+def common_depth(locations: Iterable[str]) -> int:
+    """The number of steps to the deepest folder that holds, or is, each of the locations."""
+    folders = ["/".join(steps(location)[: None if is_folder(location) else -1]) for location in locations]
+    return len([step for step in posixpath.commonpath(folders or [""]).split("/") if step])
 
 
 @contextmanager

@@ -42,11 +42,15 @@ def iter_lines(path: StrPath, encoding: str | None = None) -> Iterator[str]:
 
 def read_text(path: StrPath, encoding: str | None = None) -> str:
     """A whole file, with newlines for its line endings."""
-    from charset_normalizer import from_bytes
-
     name = os.fspath(path)
     with _naming_errors(name), open_binary(name) as file:
-        data = file.read(MAX_FILE_BYTES + 1)
+        return decode_text(name, file.read(MAX_FILE_BYTES + 1), encoding)
+
+
+def decode_text(name: str, data: bytes, encoding: str | None = None) -> str:
+    from charset_normalizer import from_bytes
+
+    with _naming_errors(name):
         if len(data) > MAX_FILE_BYTES:
             raise FormatError(f"{name}: larger than the limit of {MAX_FILE_BYTES >> 20} MB for a file of this kind")
         text = (

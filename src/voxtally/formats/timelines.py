@@ -13,6 +13,7 @@ from voxtally.formats.locations import write_text
 from voxtally.formats.rows import to_json, write_objects, write_rows
 from voxtally.formats.tables import Row, Table
 from voxtally.formats.text import at_line, check_order, parse_seconds, read_text
+from voxtally.formats.turns import parse_turns
 from voxtally.outputs import StrPath
 from voxtally.results import SEGMENT_LABELS, SPEECH_LABELS, Timeline
 from voxtally.turns import Span, Turn
@@ -143,15 +144,6 @@ def read_timeline(path: StrPath, *, tier: str | None = None, encoding: str | Non
 
 def parse_timeline(name: str, text: str, tier: str | None = None) -> list[Span]:
     return [Span(span.start, span.end, usual_label(span.label)) for span in _parse(name, text, tier)]
-
-
-def parse_turns(name: str, text: str) -> list[Turn] | None:
-    """The turns of an RTTM, SRT or VTT file, or None if the text is none of these."""
-    if subtitles.SIGNATURE.search(text):
-        return list(subtitles.parse(name, text))
-    if rttm.SIGNATURE.search(text) or all(line.startswith(";;") for line in text.split("\n") if line.strip()):
-        return list(rttm.parse(name, text))
-    return None
 
 
 def usual_label(label: str) -> str:
