@@ -25,10 +25,12 @@ class Overview:
     peaks: np.ndarray  # uint8: the waveform's height, where 255 is the recording's loudest.
     score: np.ndarray  # uint8: 1 (sounds male) to 255 (sounds female), or 0 without a voice.
     pitch: np.ndarray  # uint16: Hz, or 0 without a voiced sound.
+    level: float | None  # Of the louder part of the speech, in decibels relative to full scale.
 
 
 def overview(audio: Audio, model: Model, smoothing: Smoothing) -> Overview:
     peaks, score, pitch = [np.zeros(0, np.float32)], [np.zeros(0, np.uint8)], [np.zeros(0, np.uint16)]
+    levels: list[float] = []
 
     def note_peaks(windows: Iterable[Window]) -> Iterator[Window]:
         for window in windows:
@@ -40,14 +42,16 @@ def overview(audio: Audio, model: Model, smoothing: Smoothing) -> Overview:
         for frames in parts:
             voiced = frames.speech > 0.5
             logit = _smooth(frames.female_logit * frames.speech) / (_smooth(frames.speech) + 1e-6)
-            score.append(np.where(voiced, 1.5 + 254 * sigmoid(logit), 0).astype(np.uint8))
+            score.append(np.where(voiced, 1.5 + 254 * sigmoid(logit * model.calibrate(1.0, 1.0)), 0).astype(np.uint8))
+            if voiced.any():
+                levels.append(float(np.percentile(frames.level[voiced], 90)))
             pitch.append(np.where(voiced, np.nan_to_num(frames.pitch).round(), 0).astype(np.uint16))
             yield frames
 
     timeline = build_timeline(note_voice(iter_frames(note_peaks(iter_windows(audio)), model)), audio, model, smoothing)
     scale = 255 / max(*(part.max(initial=0) for part in peaks), 1e-4)
     heights = np.concatenate([(part * scale).round().astype(np.uint8) for part in peaks])
-    return Overview(timeline, heights, np.concatenate(score), np.concatenate(pitch))
+    return Overview(timeline, heights, np.concatenate(score), np.concatenate(pitch), max(levels, default=None))
 
 
 def _smooth(values: np.ndarray) -> np.ndarray:

@@ -39,7 +39,9 @@ class Access:
             return refusal(403, "The Host header names another site. If it is this server's, add it with --allow-host.")
         if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
             return refusal(403, "The Origin header names another site. Other sites' pages may not use this server.")
-        if self._token and connection.scope["path"].startswith("/api/"):
+        if (
+            self._token and "/api/" in connection.scope["path"]
+        ):  # The path begins with any prefix that it is mounted under.
             scheme, _, given = connection.headers.get("authorization", "").partition(" ")
             if scheme.lower() != "bearer":
                 # Browsers cannot set a header on a WebSocket.

@@ -22,9 +22,12 @@ class Admission:
         kind = scope["type"]
         if kind == "websocket":
             most, what = self._limits.live_streams, "live streams"
-        elif scope.get("method") == "POST":
+        elif scope.get("method") == "POST" and "/api/" in scope["path"]:
             most, what = self._limits.requests, "requests"
-            receive = self._limited(Headers(scope=scope), receive)
+            try:
+                receive = self._limited(scope, receive)
+            except HTTPException as error:
+                return await refusal(error.status_code, error.detail)(scope, receive, send)
         else:
             return await self._app(scope, receive, send)
 
@@ -37,13 +40,20 @@ class Admission:
         finally:
             self._open[kind] -= 1
 
-    def _limited(self, headers: Headers, receive: Receive) -> Receive:
-        """A `receive` that raises at a body that is too large, or that stalls."""
-        limits = self._limits
-        if headers.get("content-type", "").lower().startswith("multipart/form-data"):
-            megabytes, advice = limits.upload_mb, " Raise it with `voxtally serve --max-upload`."
+    def _limited(self, scope: Scope, receive: Receive) -> Receive:
+        """Checks what the headers state. The `receive` that comes back raises if the body overruns or stalls."""
+        limits, headers = self._limits, Headers(scope=scope)
+        # By route, not by the stated type: FastAPI reads any body for a JSON route into memory.
+        if "/api/export" in scope["path"]:
+            megabytes, advice = limits.json_mb, ""
+            media_type, wanted = "application/json", "Send JSON, with `Content-Type: application/json`."
         else:
-            megabytes, advice = limits.json_mb, " Send audio as the `file` of a multipart form."
+            megabytes, advice = limits.upload_mb, " Raise it with `voxtally serve --max-upload`."
+            media_type, wanted = "multipart/form-data", "Send a multipart form with a `file`, as `curl -F file=@a.wav`."
+            if scope["query_string"]:
+                raise HTTPException(422, "Send options as fields of the form, not in the address.")
+        if headers.get("content-type", "").partition(";")[0].strip().lower() != media_type:
+            raise HTTPException(415, wanted)
         stated, received, complete = int(headers.get("content-length", 0)), 0, False
 
         def check(size: int) -> None:
@@ -52,7 +62,6 @@ class Admission:
 
         async def limited() -> Message:
             nonlocal received, complete
-            check(stated)
             try:
                 async with asyncio.timeout(None if complete else limits.idle_seconds):
                     message = await receive()
@@ -64,4 +73,5 @@ class Admission:
             check(received)
             return message
 
+        check(stated)
         return limited

@@ -35,5 +35,7 @@ def describe(error: Exception) -> str:
 
 async def refuse(_connection: HTTPConnection, error: Exception) -> JSONResponse:
     if isinstance(error, HTTPException):
+        if isinstance(cause := error.__cause__, OSError):  # FastAPI blames a full disk on the client.
+            return refusal(507, f"The server cannot store the upload ({cause.strerror}).")
         return refusal(error.status_code, error.detail, error.headers)
     return refusal(422, describe(error))

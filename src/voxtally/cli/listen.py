@@ -1,0 +1,83 @@
+"""`voxtally listen`."""
+
+import io
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import asdict
+
+import click
+
+from voxtally.analysis.live import Stream, Update
+from voxtally.audio.chunks import MAX_CHANNELS, RATE_LIMITS, SAMPLE_RATE
+from voxtally.audio.pcm import ENCODINGS
+from voxtally.cli import options
+from voxtally.defaults import SEGMENT_CONFIDENCE
+from voxtally.errors import AudioError
+from voxtally.formats.rows import join_cells, to_json
+from voxtally.results import SEGMENT_LABELS
+
+_READ_BYTES = 1 << 16
+_FILE_MARKS = (b"RIFF", b"RF64", b"FORM", b"OggS", b"fLaC", b"ID3\3", b"ID3\4", b"\x1aE\xdf\xa3")
+_EXAMPLE = "ffmpeg -v error -i SOURCE -f s16le -ar 16000 -ac 1 - | voxtally listen"
+_COLUMNS = ("time", "label", "female_probability", "pitch", "level", "female_share")
+_HEADINGS = {
+    "table": "    time  sounds   p(female)   Hz    dB  female s    male s  unsure s  female share",
+    "csv": join_cells([*_COLUMNS, *(f"{label}_seconds" for label in SEGMENT_LABELS)]),
+}
+
+
+@click.command("listen", epilog=f"\b\nFor example:\n  {_EXAMPLE}")
+@click.option("--sample-rate", "--rate", "-r", type=options.Number(*RATE_LIMITS), default=SAMPLE_RATE, help="In Hz.")
+@click.option("--channels", "-c", type=click.IntRange(1, MAX_CHANNELS), default=1, help="Interleaved channels.")
+@click.option("--encoding", type=click.Choice(list(ENCODINGS)), default="s16le", help="The type of each sample.")
+@click.option(
+    "--format", "-f", "output_format", type=click.Choice(["table", "jsonl", "csv"], False), default="table", help=""
+)
+@options.confidence(SEGMENT_CONFIDENCE)
+@options.model
+def command(
+    sample_rate: float, channels: int, encoding: str, output_format: str, confidence: float, model: str
+) -> None:
+    """Follow raw PCM on standard input, with a line for every 0.16 s, until it ends or Ctrl-C."""
+    if sys.stdin is None or sys.stdin.isatty():
+        raise click.UsageError(f"Pipe raw PCM into this command, for example: {_EXAMPLE}")
+    stream = Stream(sample_rate, channels=channels, encoding=encoding, model=model, confidence=confidence)
+    # On a terminal, the table is one line that keeps changing.
+    in_place = output_format == "table" and sys.stdout.isatty()
+    if output_format in _HEADINGS:
+        print(_HEADINGS[output_format], flush=True)
+    try:
+        for update in _follow(stream):
+            line = _line(update, output_format)
+            print(f"\r{line}" if in_place else f"{line}\n", end="", flush=True)
+    except AudioError as error:
+        raise AudioError(f"standard input: {error}") from None
+    finally:
+        if in_place:
+            print()
+
+
+def _follow(stream: Stream) -> Iterator[Update]:
+    source = sys.stdin.buffer
+    assert isinstance(source, io.BufferedReader)
+    with suppress(KeyboardInterrupt):
+        if source.peek(8).startswith(_FILE_MARKS) or source.peek(8)[4:8] == b"ftyp":
+            raise AudioError(f"this is an audio file, not raw PCM. Use `voxtally segment`, or decode it: {_EXAMPLE}")
+        while data := source.read1(_READ_BYTES):
+            yield from stream.push(data)
+    yield from stream.finish()
+
+
+def _line(update: Update, output_format: str) -> str:
+    if output_format == "jsonl":
+        return to_json(asdict(update))
+    if output_format == "csv":
+        return join_cells([*(getattr(update, column) for column in _COLUMNS), *update.seconds.values()])
+
+    def cell(value: float | None, width: int, style: str) -> str:
+        return ("-" if value is None else format(value, style)).rjust(width)
+
+    now = cell(update.female_probability, 11, ".2f") + cell(update.pitch, 5, ".0f") + cell(update.level, 6, ".0f")
+    tally = "".join(cell(update.seconds[label], 10, ".1f") for label in SEGMENT_LABELS[:3])
+    return f"{update.time:8.2f}  {update.label:7}{now}{tally}{cell(update.female_share, 14, '.1%')}"

@@ -1,0 +1,42 @@
+// How labels and numbers are put to the reader. A label says how a voice sounds, not who someone is.
+
+export const SEGMENT_LABELS = ["female", "male", "unsure", "music", "noise", "silence"];
+export const SPEECH_LABELS = SEGMENT_LABELS.slice(0, 3);
+export const NAMES = {
+  female: "Sounds female",
+  male: "Sounds male",
+  unsure: "Unsure",
+  music: "Music",
+  noise: "Noise",
+  silence: "Silence",
+  mixed: "Sounds like both",
+  no_speech: "No speech",
+};
+export const NOTHING = "–";
+
+/** Such as 1:05 or 2:01:05.3. */
+export function clock(seconds, decimals = 0) {
+  const [whole, fraction] = seconds.toFixed(decimals).split(".");
+  const pad = (number) => String(Math.floor(number)).padStart(2, "0");
+  const minutes = whole < 3600 ? Math.floor(whole / 60) : `${Math.floor(whole / 3600)}:${pad((whole / 60) % 60)}`;
+  return `${minutes}:${pad(whole % 60)}${fraction ? `.${fraction}` : ""}`;
+}
+
+/** Such as 4.2 s, 3 min 5 s or 2 h 1 min. */
+export function length(seconds) {
+  if (seconds < 59.95) return `${seconds.toFixed(1)} s`;
+  const whole = Math.round(seconds);
+  if (whole < 3600) return `${Math.floor(whole / 60)} min ${whole % 60} s`;
+  const minutes = Math.round(seconds / 60);
+  return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+export const percent = (share) => (share === null ? NOTHING : `${Math.round(share * 100)}%`);
+export const hertz = (pitch) => (pitch ? `${Math.round(pitch)} Hz` : NOTHING);
+export const score = (probability) => (probability === null ? NOTHING : `${Math.round(probability * 100)} / 100`);
+
+/** An error's cause, for a place where the file's name already stands. */
+export function causeOf(error, fileName) {
+  const cause = error.message.replace(`${fileName}: `, "");
+  return cause[0].toUpperCase() + cause.slice(1) + (/[.?]$/.test(cause) ? "" : ".");
+}
