@@ -7,27 +7,45 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that the command can limit NumPy's threads before NumPy starts.
 _EXPORTS = {
+    "analysis.explanations": ["Explanation", "explain"],
     "analysis.frames": ["Frames"],
     "analysis.live": ["Stream", "Update"],
+    "analysis.measures": ["acoustic_features", "mfcc_features"],
     "api": ["classify", "frames", "segment"],
     "batch.archive": ["Saved", "segment_archive"],
     "batch.clips": ["classify_many"],
     "batch.jobs": ["Outcome"],
     "batch.timelines": ["segment_many"],
+    "datasets.labelling": ["label_manifest"],
     "errors": ["AudioError", "FormatError", "ModelError", "VoxtallyError"],
+    "evaluation.reports": ["Evaluation"],
+    "experiments.comparing": ["compare_networks"],
+    "experiments.evaluating": ["evaluate"],
+    "experiments.training": ["train"],
+    "experiments.tuning": ["tune"],
     "formats.timelines": ["read_timeline", "save_timeline"],
     "models.base": ["Model"],
     "models.loading": ["load_model"],
+    "plots.timeline": ["plot"],
     "results": ["Clip", "Segment", "Timeline"],
     "speakers": ["classify_speakers"],
+    "training.frame_settings": ["AdaptSettings", "NetworkSettings"],
+    "training.tree": ["TreeSettings"],
+    "training.utterance_settings": ["UtteranceSettings"],
+    "tallies.report": ["save_report"],
+    "tallies.totals": ["Tally", "tally"],
     "turns": ["Speakers", "Turn"],
 }
-__all__ = [name for names in _EXPORTS.values() for name in names]
+__all__ = [name for names in _EXPORTS.values() for name in names if name != "plot"]  # `import *` must need no extra.
 
 if TYPE_CHECKING:
+    from voxtally.analysis.explanations import Explanation as Explanation
+    from voxtally.analysis.explanations import explain as explain
     from voxtally.analysis.frames import Frames as Frames
     from voxtally.analysis.live import Stream as Stream
     from voxtally.analysis.live import Update as Update
+    from voxtally.analysis.measures import acoustic_features as acoustic_features
+    from voxtally.analysis.measures import mfcc_features as mfcc_features
     from voxtally.api import classify as classify
     from voxtally.api import frames as frames
     from voxtally.api import segment as segment
@@ -36,18 +54,32 @@ if TYPE_CHECKING:
     from voxtally.batch.clips import classify_many as classify_many
     from voxtally.batch.jobs import Outcome as Outcome
     from voxtally.batch.timelines import segment_many as segment_many
+    from voxtally.datasets.labelling import label_manifest as label_manifest
     from voxtally.errors import AudioError as AudioError
     from voxtally.errors import FormatError as FormatError
     from voxtally.errors import ModelError as ModelError
     from voxtally.errors import VoxtallyError as VoxtallyError
+    from voxtally.evaluation.reports import Evaluation as Evaluation
+    from voxtally.experiments.comparing import compare_networks as compare_networks
+    from voxtally.experiments.evaluating import evaluate as evaluate
+    from voxtally.experiments.training import train as train
+    from voxtally.experiments.tuning import tune as tune
     from voxtally.formats.timelines import read_timeline as read_timeline
     from voxtally.formats.timelines import save_timeline as save_timeline
     from voxtally.models.base import Model as Model
     from voxtally.models.loading import load_model as load_model
+    from voxtally.plots.timeline import plot as plot
     from voxtally.results import Clip as Clip
     from voxtally.results import Segment as Segment
     from voxtally.results import Timeline as Timeline
     from voxtally.speakers import classify_speakers as classify_speakers
+    from voxtally.training.frame_settings import AdaptSettings as AdaptSettings
+    from voxtally.training.frame_settings import NetworkSettings as NetworkSettings
+    from voxtally.training.tree import TreeSettings as TreeSettings
+    from voxtally.training.utterance_settings import UtteranceSettings as UtteranceSettings
+    from voxtally.tallies.report import save_report as save_report
+    from voxtally.tallies.totals import Tally as Tally
+    from voxtally.tallies.totals import tally as tally
     from voxtally.turns import Speakers as Speakers
     from voxtally.turns import Turn as Turn
 else:

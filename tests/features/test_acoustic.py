@@ -80,7 +80,9 @@ def test_features_that_no_frame_defines_are_missing(sounding, missing):
     assert acoustic.why_missing(np.array(list(found.values()), float))
 
 
-@given(st.sampled_from([2000, 8000, 44_100, 384_000, 768_000]), st.integers(0, 9000), st.sampled_from(acoustic.VARIANTS))
+@given(
+    st.sampled_from([2000, 8000, 44_100, 384_000, 768_000]), st.integers(0, 9000), st.sampled_from(acoustic.VARIANTS)
+)
 def test_any_rate_and_length_gives_features_or_a_reason(rate, length, variant):
     try:
         found = acoustic_features(np.random.default_rng(0).normal(size=length), sample_rate=rate, variant=variant)

@@ -1,5 +1,7 @@
 """The papers' features of one recording."""
 
+import math
+
 import numpy as np
 
 from voxtally.audio.reader import Audio, Source, read_audio
@@ -27,14 +29,17 @@ def acoustic_features(
     Raises:
         AudioError: The audio cannot be read, or is too short or silent.
     """
-    limit = start + acoustic.SECONDS
-    audio = Audio(source, sample_rate, start, limit if end is None else min(end, limit), track)
+    return acoustic.by_name(measure_acoustic(Audio(source, sample_rate, start, end, track), variant, resample))
+
+
+def measure_acoustic(audio: Audio, variant: str, resample: bool) -> np.ndarray:
+    """The features in the order of `acoustic.NAMES`, with NaN for any that the audio lacks."""
+    audio.end = min(audio.start + acoustic.SECONDS, math.inf if audio.end is None else audio.end)
     samples, rate = (read_audio(audio), SAMPLE_RATE) if resample else _first_channel(audio)
     try:
-        values = acoustic.measure(samples, rate, variant)
+        return acoustic.measure(samples, rate, variant)
     except AudioError as error:
         raise AudioError(f"{audio.name}: {error}") from None
-    return {name: None if np.isnan(value) else float(value) for name, value in zip(acoustic.NAMES, values, strict=True)}
 
 
 def _first_channel(audio: Audio) -> tuple[np.ndarray, float]:
@@ -43,7 +48,7 @@ def _first_channel(audio: Audio) -> tuple[np.ndarray, float]:
         parts.append(chunk.samples[0].copy())
         rates.add(chunk.rate)
     if len(rates) > 1:
-        raise AudioError(f"{audio.name}: the sample rate changes within the first 20 s. Measure it resampled.")
+        raise AudioError(f"{audio.name}: the sample rate changes within the first 20 s. Measure it with --resample.")
     return np.concatenate(parts), min(rates, default=SAMPLE_RATE)
 
 
@@ -57,4 +62,4 @@ def mfcc_features(
     track: int = 0,
 ) -> MfccFrames:
     """The SGRU paper's 38 MFCCs and F0, every 10 ms. `layout` is `deltas` or `static`."""
-    return mfcc_frames(Audio(source, sample_rate, start, end, track), layout)
+    return mfcc_frames(Audio(source, sample_rate, start, end, track), layout, start)

@@ -1,10 +1,11 @@
 """Options that several commands share."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any, TypeVar
 
 import click
+from click.core import ParameterSource
 
 from voxtally.defaults import LONGEST_MINIMUM, MIN_PAUSE, MIN_SEGMENT
 
@@ -24,6 +25,8 @@ class Number(click.FloatRange):
 model = click.option("--model", metavar="NAME_OR_FILE", default="default", help="A shipped model or a model file.")
 output = click.option("--output", "-o", metavar="PATH", help="Write here, whole or not at all.")
 jobs = click.option("--jobs", "-j", type=click.IntRange(min=1), help="Cores to use.  [default: all]")
+# For commands that always use one core, so that a script can pass --jobs to any command.
+one_job = click.option("--jobs", "-j", type=click.IntRange(min=1), expose_value=False, hidden=True)
 min_segment = click.option(
     "--min-segment", type=Number(0, LONGEST_MINIMUM), default=MIN_SEGMENT, help="Shortest segment, in seconds."
 )
@@ -55,3 +58,11 @@ def audio_part(command: _Command) -> _Command:
     end = click.option("--end", type=Number(min=0), callback=_not_before_start, help="Stop at this second.")
     track = click.option("--track", type=click.IntRange(min=0), default=0, help="Audio track, counted from 0.")
     return start(end(track(command)))
+
+
+def refuse_unused(names: Collection[str], why: str) -> None:
+    """Raise if one of these options was given, since it would have no effect."""
+    context = click.get_current_context()
+    for parameter in context.command.params:
+        if parameter.name in names and context.get_parameter_source(parameter.name) != ParameterSource.DEFAULT:
+            raise click.UsageError(f"{parameter.opts[0]} does not apply {why}.")

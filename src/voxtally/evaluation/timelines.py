@@ -15,6 +15,7 @@ FEMALE, MALE, OTHER_SPEECH, NON_SPEECH, _UNSCORED = range(5)
 CLASS_NAMES = ("female", "male", "unsure", "non-speech")
 _CLASS_OF_LABEL = {"female": FEMALE, "male": MALE, "unsure": OTHER_SPEECH, "speech": OTHER_SPEECH}
 _CLASS_OF_LABEL |= {"overlap": _UNSCORED, "unscored": _UNSCORED}
+REFERENCE_LABELS = (*_CLASS_OF_LABEL, "music", "noise", "silence")
 
 
 class _Labelled(Protocol):

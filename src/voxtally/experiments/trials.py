@@ -2,13 +2,17 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
+from itertools import compress
+from pathlib import Path
 
 import numpy as np
 
 from voxtally.analysis.frames import sigmoid
 from voxtally.evaluation.clips import clip_error
+from voxtally.models.file import ModelFile
 from voxtally.models.utterance import UtteranceModel
+from voxtally.training.checkpoints import job_key
 from voxtally.training.splits import hold_out
 from voxtally.training.utterance_settings import UtteranceSettings
 from voxtally.training.utterances import fit_utterance_model
@@ -19,23 +23,44 @@ _VALIDATION_SHARE = 0.15  # Of the other speakers.
 
 @dataclass(frozen=True, slots=True)
 class Trial:
-    architecture: str
-    f0: bool
-    seed: int
     accuracy: float  # The mean of the two recalls, on the test speakers.
     cpu_seconds: float  # Of training, validation included.
+    model: UtteranceModel
 
 
 def run_trial(
-    inputs: Sequence[np.ndarray], is_female: np.ndarray, speakers: Sequence[str], settings: UtteranceSettings
+    inputs: Sequence[np.ndarray],
+    is_female: np.ndarray,
+    speakers: Sequence[str],
+    settings: UtteranceSettings,
+    folder: Path | None = None,
 ) -> Trial:
-    """The seed alone decides the split and the batches, so architectures meet the same ones."""
+    """The seed alone decides the split and the batches, so architectures meet the same ones.
+
+    A finished trial is kept in `folder` as a model file, and is not run again.
+    """
+    path = None
+    if folder:
+        key = job_key([asdict(settings), list(speakers)], [is_female, *inputs])
+        path = folder / f"{settings.architecture}{'-f0' * settings.f0}-seed{settings.seed}-{key}.safetensors"
+    if path and path.exists():
+        file = ModelFile.read(path)
+    else:
+        file = _train_and_test(inputs, is_female, speakers, settings)
+        if path:
+            file.save(path)
+    return Trial(file.provenance["test_accuracy"], file.provenance["cpu_seconds"], UtteranceModel(file))
+
+
+def _train_and_test(
+    inputs: Sequence[np.ndarray], is_female: np.ndarray, speakers: Sequence[str], settings: UtteranceSettings
+) -> ModelFile:
     tested = hold_out(speakers, is_female, TEST_SHARE, settings.seed)
-    rest = np.flatnonzero(~tested)
-    held = hold_out([speakers[index] for index in rest], is_female[rest], _VALIDATION_SHARE, settings.seed)
+    rest = ~tested
+    held = hold_out(list(compress(speakers, rest)), is_female[rest], _VALIDATION_SHARE, settings.seed)
     started = time.process_time()
-    file = fit_utterance_model([inputs[index] for index in rest], is_female[rest], held, settings)
+    file = fit_utterance_model(list(compress(inputs, rest)), is_female[rest], held, settings)
     seconds = time.process_time() - started
-    pieces = UtteranceModel(file).judge_inputs([inputs[index] for index in np.flatnonzero(tested)])
+    pieces = UtteranceModel(file).judge_inputs(list(compress(inputs, tested)))
     error = clip_error(is_female[tested], sigmoid(np.array([logits.mean() for logits in pieces])))
-    return Trial(settings.architecture, settings.f0, settings.seed, 1 - error, seconds)
+    return replace(file, provenance={"settings": asdict(settings), "test_accuracy": 1 - error, "cpu_seconds": seconds})

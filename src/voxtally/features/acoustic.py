@@ -34,7 +34,7 @@ MEANINGS = {
     "modindx": "movement of the dominant frequency",
 }
 NAMES = tuple(MEANINGS)
-UNITLESS = ("skew", "kurt", "sp.ent", "sfm", "modindx")  # The others are in kHz.
+_UNITLESS = ("skew", "kurt", "sp.ent", "sfm", "modindx")  # The others are in kHz.
 VARIANTS = ("voicecsv", "current")  # The conventions of seewave 2.0.2, which made voice.csv, and of 2.2.4.
 SECONDS = 20
 
@@ -46,13 +46,17 @@ _GATE = 0.05
 _TIE = 1e-9  # Values this close count as equal, or the FFT's rounding would choose among them.
 
 
+def check_variant(variant: str) -> None:
+    if variant not in VARIANTS:
+        raise ValueError(f"variant must be one of {', '.join(VARIANTS)}, not {variant!r}.")
+
+
 def measure(samples: np.ndarray, rate: float, variant: str = "voicecsv") -> np.ndarray:
     """The features of one channel with full scale at 1, in the order of NAMES. Those it lacks are NaN.
 
     Raises AudioError, with a reason but no file name, if the audio is too short or silent.
     """
-    if variant not in VARIANTS:
-        raise ValueError(f"variant must be one of {', '.join(VARIANTS)}, not {variant!r}.")
+    check_variant(variant)
     old = variant == "voicecsv"
     wave = np.multiply(samples[: int(SECONDS * rate)], 32768, dtype=float)
     even = len(wave) // 2 * 2
@@ -120,6 +124,15 @@ def _dominant(gated: np.ndarray, rate: float, bin_offset: int) -> tuple[float, .
     span = known.max() - known.min()
     movement = 0.0 if not span else jumps.mean() / span if len(jumps) else math.nan
     return known.mean(), known.min(), known.max(), span, movement
+
+
+def in_words(name: str, value: float) -> str:
+    """A feature's value for people, in Hz if it is a frequency."""
+    return f"{value:.4g}" if name in _UNITLESS else f"{1000 * value:.1f} Hz"
+
+
+def by_name(values: np.ndarray) -> dict[str, float | None]:
+    return {name: None if math.isnan(value) else value for name, value in zip(NAMES, values.tolist(), strict=True)}
 
 
 def why_missing(values: np.ndarray) -> str | None:

@@ -27,6 +27,8 @@ LAYOUTS = {
 }
 _SPAN = 1 + FRAME + REACH  # A frame, the sample before it for pre-emphasis, and the pitch tracker's reach.
 _FRAMES_IN_CACHE = 128
+_PART_FRAMES = 6000
+_CONTEXT_FRAMES = 300  # On each side of a part, for the slopes and the voicing decision.
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -36,11 +38,12 @@ class MfccFrames:
     mfcc: np.ndarray  # (frames, 38)
     f0: np.ndarray  # Hz, or NaN where unvoiced.
     names: tuple[str, ...]
+    start: float = 0.0
 
     @property
     def times(self) -> np.ndarray:
         """The centre of each frame, in seconds."""
-        return (np.arange(len(self.f0)) * HOP + FRAME / 2) / SAMPLE_RATE
+        return self.start + (np.arange(len(self.f0)) * HOP + FRAME / 2) / SAMPLE_RATE
 
     @property
     def inputs(self) -> np.ndarray:
@@ -48,20 +51,41 @@ class MfccFrames:
         return np.column_stack([self.mfcc, log_f0(self.f0)]).astype(np.float32)
 
 
-def mfcc_frames(blocks: Iterable[np.ndarray], layout: str = "deltas") -> MfccFrames:
-    """The frames of 16 kHz mono samples that arrive in blocks."""
+def mfcc_frames(blocks: Iterable[np.ndarray], layout: str = "deltas", start: float = 0.0) -> MfccFrames:
+    """The frames of 16 kHz mono samples that arrive in blocks, and begin at `start` seconds."""
+    parts = list(iter_mfcc_frames(blocks, layout))
+    mfcc = np.concatenate([np.zeros((0, MFCC_COUNT), np.float32), *(part.mfcc for part in parts)])
+    return MfccFrames(
+        mfcc, np.concatenate([np.zeros(0, np.float32), *(part.f0 for part in parts)]), LAYOUTS[layout], start
+    )
+
+
+def iter_mfcc_frames(blocks: Iterable[np.ndarray], layout: str = "deltas", start: float = 0.0) -> Iterator[MfccFrames]:
+    """The same frames, a minute at a time."""
     if layout not in LAYOUTS:
         raise ValueError(f"layout must be one of {', '.join(LAYOUTS)}, not {layout!r}.")
     orders = MFCC_COUNT if layout == "static" else len(_MOVING) - 1
-    parts = [(_cepstra(spans, orders), best_periods(spans[:, 1:])) for spans in _iter_spans(blocks)]
-    if not parts:
-        return MfccFrames(np.zeros((0, MFCC_COUNT), np.float32), np.zeros(0, np.float32), LAYOUTS[layout])
-    static, periods = (np.concatenate(column) for column in zip(*parts, strict=True))
-    mfcc = static[:, :-1]
-    if layout == "deltas":
-        slope = _delta(static)
-        mfcc = np.hstack([mfcc, slope, _delta(slope)])
-    return MfccFrames(mfcc, choose_voiced(periods), LAYOUTS[layout])
+    pending: list[np.ndarray] = []
+    count = context = done = 0
+
+    def finish(rows: np.ndarray, own: slice) -> MfccFrames:
+        static, periods = np.hsplit(rows, [orders + 1])
+        mfcc = static[:, :-1]
+        if layout == "deltas":
+            slope = _delta(static)
+            mfcc = np.hstack([mfcc, slope, _delta(slope)])
+        return MfccFrames(mfcc[own], choose_voiced(periods)[own], LAYOUTS[layout], start + done * HOP / SAMPLE_RATE)
+
+    for spans in _iter_spans(blocks):
+        pending.append(np.hstack([_cepstra(spans, orders), best_periods(spans[:, 1:])], dtype=np.float32))
+        count += len(spans)
+        if count >= (end := context + _PART_FRAMES) + _CONTEXT_FRAMES:
+            rows = np.concatenate(pending)
+            yield finish(rows[: end + _CONTEXT_FRAMES], slice(context, end))
+            pending, context, done = [rows[end - _CONTEXT_FRAMES :]], _CONTEXT_FRAMES, done + _PART_FRAMES
+            count = len(pending[0])
+    if count:
+        yield finish(np.concatenate(pending), slice(context, None))
 
 
 def _iter_spans(blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:

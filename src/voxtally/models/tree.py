@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -62,14 +61,18 @@ class Tree:
             paths[level] = np.where(self.feature[nodes] == LEAF, nodes, self.children[nodes, side.astype(int)])
         return paths
 
+    def female_share(self, node: int) -> float:
+        """Of the training rows that reached the node."""
+        return float(self.counts[node, 0] / max(self.counts[node].sum(), 1))
+
     def female_logits(self, rows: np.ndarray) -> np.ndarray:
         """The log odds in each row's leaf. At 0 and above the class is female."""
         female, male = self.counts[self.paths(rows)[-1]].T
         return np.log((female + 0.5) / (male + 0.5))
 
-    def to_file(self, variant: str, provenance: dict[str, Any] | None = None) -> ModelFile:
+    def to_file(self, variant: str) -> ModelFile:
         weights = {name: getattr(self, name) for name in self.__dataclass_fields__}
-        return ModelFile(KIND, "tree", {"variant": variant, "features": list(acoustic.NAMES)}, weights, provenance or {})
+        return ModelFile(KIND, "tree", {"variant": variant, "features": list(acoustic.NAMES)}, weights)
 
 
 class TreeModel(GenderOnlyModel):
@@ -78,7 +81,8 @@ class TreeModel(GenderOnlyModel):
     def __init__(self, file: ModelFile) -> None:
         super().__init__(file)
         self.tree, self.variant = Tree(**file.weights), file.settings["variant"]
-        if self.variant not in acoustic.VARIANTS or file.settings["features"] != list(acoustic.NAMES):
+        acoustic.check_variant(self.variant)
+        if file.settings["features"] != list(acoustic.NAMES):
             raise ValueError("it needs other features")
 
     def measure(self, window: Window) -> np.ndarray | str:

@@ -1,6 +1,6 @@
 """The SGRU paper's model and its baselines: MFCC and F0 frames in, one verdict for each piece out."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -26,7 +26,7 @@ def standardise(inputs: np.ndarray, weights: Mapping[str, np.ndarray]) -> np.nda
 def judge_pieces(judge: Judge, clips: Sequence[np.ndarray], piece_frames: int) -> list[np.ndarray]:
     """Each clip's logits, in equal pieces no longer than those trained on, which keeps the SGRU's state bounded."""
     groups = [np.array_split(clip, -(-len(clip) // piece_frames)) if len(clip) else [] for clip in clips]
-    logits = iter(judge([piece for group in groups for piece in group]) if any(groups) else [])
+    logits: Iterator[float] = iter(judge([piece for group in groups for piece in group]) if any(groups) else [])
     return [np.array([next(logits) for _ in group] or [0.0]) for group in groups]
 
 

@@ -19,6 +19,13 @@ def hold_out(speakers: Sequence[str], is_female: Sequence[bool] | np.ndarray, sh
     return np.array([speaker in held for speaker in speakers], bool)
 
 
+def balanced_rows(is_female: np.ndarray) -> np.ndarray:
+    """All row numbers, with the rarer class's repeated evenly until the classes are equal."""
+    sides = [np.flatnonzero(is_female), np.flatnonzero(~is_female)]
+    size = max(map(len, sides))
+    return np.sort(np.concatenate([side[np.arange(size) * len(side) // size] for side in sides]))
+
+
 def class_weights(is_female: np.ndarray) -> np.ndarray:
     """A weight for each clip, such that each class has an equal part of a total of 1."""
     counts = np.bincount(is_female, minlength=2)

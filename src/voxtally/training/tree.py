@@ -8,9 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from voxtally.features.acoustic import check_variant
 from voxtally.models.tree import LEAF, MAX_DEPTH, Tree
 
 IMPURITIES = ("gini", "entropy")
+MAX_BINS = 10_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,10 +20,23 @@ class TreeSettings:
     impurity: str = "gini"
     max_depth: int = 5
     max_bins: int = 50
+    # How the rows are gathered, before `fit_tree` gets them.
+    variant: str = "voicecsv"
+    balance: bool = True  # Repeat the rarer class's rows until the classes are equal.
 
     def __post_init__(self) -> None:
-        if self.impurity not in IMPURITIES or not 0 <= self.max_depth <= MAX_DEPTH or self.max_bins < 2:
-            raise ValueError(f"impurity must be gini or entropy, max_depth 0 to {MAX_DEPTH}, and max_bins 2 or more.")
+        if (
+            self.impurity not in IMPURITIES
+            or not 0 <= self.max_depth <= MAX_DEPTH
+            or not 2 <= self.max_bins <= MAX_BINS
+        ):
+            raise ValueError(
+                f"impurity must be gini or entropy, max_depth 0 to {MAX_DEPTH}, and max_bins 2 to {MAX_BINS}."
+            )
+        check_variant(self.variant)
+
+    def __str__(self) -> str:
+        return f"{self.impurity}, depth {self.max_depth}, {self.max_bins} bins"
 
 
 @dataclass(frozen=True, slots=True)

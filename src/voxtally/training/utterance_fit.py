@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterator, Sequence
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +42,7 @@ def fit_network(
             for step, (pieces, labels) in enumerate(batches, epoch * len(batches) + 1):
                 trainer.learn(pieces, labels)
                 on_step(step, settings.epochs * len(batches))
-            trainer.end_epoch([clips[index] for index in np.flatnonzero(held)], is_female[held])
+            trainer.end_epoch(list(compress(clips, held)), is_female[held])
             if checkpoint:
                 with write_whole(checkpoint, "wb") as file:
                     torch.save(trainer.state(), file)

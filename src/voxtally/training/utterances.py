@@ -1,6 +1,7 @@
 """Fit the SGRU paper's model, or one of its baselines, to MFCC and F0 frames."""
 
 from collections.abc import Callable, Sequence
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,7 @@ def fit_utterance_model(
     on_step: Callable[[int, int], None] = lambda done, total: None,
 ) -> ModelFile:
     """`inputs` are each clip's `MfccFrames.inputs`. The `held` clips only validate."""
-    weights = _scaling([inputs[index][:, : MFCC_COUNT + settings.f0] for index in np.flatnonzero(~held)])
+    weights = _scaling([clip[:, : MFCC_COUNT + settings.f0] for clip in compress(inputs, ~held)])
     clips = [standardise(clip, weights) for clip in inputs]
     shape: dict[str, Any] = {"architecture": settings.architecture, "layout": settings.layout}
     if settings.architecture == "knn":
@@ -55,7 +56,7 @@ def _fit_neighbours(
     weights = {"summaries": summaries, "summary_deviation": summaries.std(axis=0) + np.float32(1e-6)}
     weights["female"] = is_female[~held].astype(np.uint8)
     counts = [count for count in _NEIGHBOUR_COUNTS if count <= len(summaries)]
-    checks = [clips[index] for index in np.flatnonzero(held)]
+    checks = list(compress(clips, held))
     if not checks:
         return counts[0], weights
     return min(counts, key=lambda count: balanced_error(is_female[held], Neighbours(count, weights)(checks))), weights

@@ -1,0 +1,127 @@
+"""`voxtally tune`."""
+
+import os
+from dataclasses import asdict
+from typing import IO, Any
+
+import click
+
+from voxtally.cli import batches, labelled, options
+from voxtally.evaluation.reports import TextTable
+from voxtally.experiments.tuning import Tuning, tune
+from voxtally.formats.rows import ROW_FORMATS, write_rows
+from voxtally.training.tree_search import BINS, Candidate
+from voxtally.training.utterance_settings import UtteranceSettings
+
+_TREE_OPTIONS = ("save", "figures", "hold_out", "variant", "balance")
+_COLUMNS = (
+    "search",
+    "impurity",
+    "max_depth",
+    "max_bins",
+    "nodes",
+    "depth",
+    "validation_auc",
+    "test_accuracy",
+    "test_auc",
+    "seconds",
+)
+
+
+@click.command()
+@click.argument("data")
+@options.output_format(*ROW_FORMATS)
+@options.output
+@click.option("--save", metavar="FILE", help="Tree: write the best tree as a model file.")
+@click.option("--figures", metavar="FOLDER", help="Tree: draw tree.png, roc.png and sweeps.png there.")
+@click.option(
+    "--hold-out", type=options.Number(0.01, 0.45), default=0.15, help="Tree: share to validate on, and to test on."
+)
+@labelled.tree_data
+@labelled.reading
+@click.option("--networks", is_flag=True, help="Compare the SGRU paper's five classifiers instead.")
+@click.option("--repeats", type=click.IntRange(1, 1000), default=3, help="SGRU paper: seeds, counted from --seed.")
+@labelled.utterance_budget
+def command(data: str, output_format: str | None, output: str | None, networks: bool, seed: int, **given: Any) -> None:
+    """Search a decision tree's settings on DATA: three sweeps, and a grid of 72 points.
+
+    DATA is as for `voxtally train`. An AUC is of hard labels, as in the paper, so it equals the balanced accuracy.
+    With --networks and --output, a run that was stopped resumes when the same command is run again.
+    """
+    reading, output_format = labelled.take_reading(given), batches.choose_format(output_format, output, ROW_FORMATS)
+    for_tree = {name: given.pop(name) for name in _TREE_OPTIONS}
+    options.refuse_unused(for_tree if networks else given, "with --networks" if networks else "without --networks")
+    if output and output == for_tree["save"]:
+        raise click.UsageError("--output is for the results, and --save for the model. Give them different names.")
+    if not networks:
+        with batches.open_output(output, [data]) as file:
+            _write_tuning(_tune(data, seed=seed, **for_tree, **reading), file, output_format)
+        return
+    from voxtally.experiments.comparing import compare_networks
+
+    seeds, settings = range(seed, seed + given["repeats"]), labelled.take(UtteranceSettings, given)
+    with batches.checkpoints_beside(output) as folder, batches.open_output(output, [data]) as file:
+        with labelled.Stages() as progress:
+            standings = compare_networks(
+                data, seeds=seeds, settings=settings, checkpoints=folder, progress=progress, **reading
+            )
+        rows = [
+            {"architecture": one.architecture, "features": "MFCC + F0" if one.f0 else "MFCC", "seeds": len(seeds)}
+            | {
+                "accuracy_percent": round(100 * one.accuracy, 2),
+                "deviation": one.deviation and round(100 * one.deviation, 2),
+            }
+            | {"training_cpu_seconds": round(one.cpu_seconds, 2)}
+            for one in standings
+        ]
+        write_rows(rows, list(rows[0]), file, output_format)
+
+
+def _tune(data: str, save: str | None, figures: str | None, **choices: Any) -> Tuning:
+    if figures:  # A missing extra shows before the work.
+        from voxtally.cli.pictures import save_picture
+        from voxtally.plots.tuning import draw_tuning
+    with labelled.Stages() as progress:
+        tuning = tune(data, output=save, progress=progress, **choices)
+    if figures:
+        for name, figure in draw_tuning(tuning).items():
+            save_picture(figure, os.path.join(figures, f"{name}.png"))
+    return tuning
+
+
+def _row(search: str, one: Candidate) -> dict[str, Any]:
+    scores = {name: getattr(one, name) for name in _COLUMNS[-4:]}
+    return {"search": search, **asdict(one.settings), "nodes": len(one.tree), "depth": one.tree.depth, **scores}
+
+
+def _write_tuning(tuning: Tuning, file: IO[str], output_format: str) -> None:
+    if output_format != "table":
+        searches = {"grid": tuning.grid, **tuning.sweeps, "best": [tuning.best]}
+        write_rows(
+            (_row(name, one) for name, found in searches.items() for one in found), _COLUMNS, file, output_format
+        )
+        return
+    best, ties = tuning.best, len(tuning.winners) - 1
+    file.write(f"Best: {best.settings} ({len(best.tree)} nodes), tied with {ties} other point{'s' * (ties != 1)}\n")
+    file.write(f"Validation AUC {best.validation_auc:.4f}")
+    file.write(
+        "\n" if best.test_auc is None else f", test AUC {best.test_auc:.4f}, test accuracy {best.test_accuracy:.2%}\n"
+    )
+    tables = [
+        TextTable(
+            f"Sweep of {name}",
+            ["Settings", "Nodes", "Validation AUC", "CPU ms"],
+            [
+                [str(one.settings), str(len(one.tree)), f"{one.validation_auc:.4f}", f"{1000 * (one.seconds or 0):.1f}"]
+                for one in found
+            ],
+        )
+        for name, found in tuning.sweeps.items()
+    ]
+    lines = [tuning.grid[first : first + len(BINS)] for first in range(0, len(tuning.grid), len(BINS))]
+    grid = [
+        [line[0].settings.impurity, str(line[0].settings.max_depth), *(f"{one.validation_auc:.4f}" for one in line)]
+        for line in lines
+    ]
+    tables.append(TextTable("Grid: validation AUC", ["Impurity", "Depth", *(f"{bins} bins" for bins in BINS)], grid))
+    labelled.write_tables(tables, file)

@@ -1,0 +1,33 @@
+"""Take the same measure of many recordings, on all cores."""
+
+from collections.abc import Callable, Generator, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Generic
+
+from voxtally.audio.reader import Audio, Progress
+from voxtally.batch.chunks import iter_chunks
+from voxtally.batch.inputs import Input
+from voxtally.batch.jobs import Job, Outcome, Result
+from voxtally.batch.runner import Resources, run_job
+from voxtally.errors import AudioError, VoxtallyError
+
+
+def measure_many(
+    measure: Callable[[Audio], Result], items: Iterable[Input], jobs: int | None
+) -> Generator[Outcome[Result], None, None]:
+    """Lazily and in order, each result or error. Workers must be able to import `measure`."""
+    return run_job(_MeasureJob(measure), iter_chunks(items), Resources(jobs))
+
+
+@dataclass(frozen=True, slots=True)
+class _MeasureJob(Job[Result], Generic[Result]):
+    measure: Callable[[Audio], Result]
+
+    def run(self, items: Sequence[Input], progress: Progress | None) -> list[Result | VoxtallyError]:
+        results: list[Result | VoxtallyError] = []
+        for item in items:
+            try:
+                results.append(self.measure(item.audio(progress)))
+            except AudioError as error:
+                results.append(error)
+        return results

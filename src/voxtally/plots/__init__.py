@@ -1,0 +1,1 @@
+"""Pictures, as Matplotlib figures. They use no global state of Matplotlib's, and no display."""

@@ -1,0 +1,52 @@
+"""Train a frame network on a user's voices, from scratch or from another network's weights."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+import torch
+
+from voxtally.models.file import ModelFile
+from voxtally.training.fit import FitSettings, fit
+from voxtally.training.frame_settings import AdaptSettings, NetworkSettings
+from voxtally.training.material import Material
+from voxtally.training.network import FrameNetwork
+
+_SCENES_KEPT = 3000
+_CHECKPOINT_EVERY = 50
+
+
+class _Settled(FrameNetwork):
+    """Learns with its batch norm fixed: the statistics of a small corpus would unsettle every other kind of sound."""
+
+    def train(self, mode: bool = True) -> Self:
+        return super().train(False)
+
+
+def fit_frame_network(
+    material: Material,
+    settings: NetworkSettings,
+    base: ModelFile | None,
+    seed: int,
+    checkpoint: Path | None,
+    on_step: Callable[[int], None],
+) -> ModelFile:
+    """Adapts `base` if there is one."""
+    plan = FitSettings(settings.steps, seed, settings.learning_rate, pool_size=_SCENES_KEPT, voiceprint_weight=0.0)
+    with torch.random.fork_rng():
+        torch.manual_seed(seed)
+        network = _Settled.from_file(base) if base else FrameNetwork()
+        fit(
+            network,
+            material,
+            replace(plan, weight_decay=0.0) if base else plan,
+            checkpoint,
+            lambda step, _: on_step(step),
+        )
+    trained = network.to_file("network", {}, {})
+    if not (base and isinstance(settings, AdaptSettings)):
+        return trained
+    # Going only part of the way keeps most of the gain, and little of the forgetting (Wortsman et al., 2022).
+    weights = {name: old + settings.strength * (trained.weights[name] - old) for name, old in base.weights.items()}
+    return replace(base, weights=weights)
