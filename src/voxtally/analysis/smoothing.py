@@ -1,7 +1,7 @@
 """Turn noisy frames into steady labels: speech or not, then whose voice, then which other sound."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -13,13 +13,7 @@ from voxtally.results import SEGMENT_LABELS
 
 FEMALE, MALE, UNSURE, MUSIC, NOISE, SILENCE = range(len(SEGMENT_LABELS))
 
-# Evidence and costs are in log odds, summed over frames. recipes/default_model tunes them on held-out speakers.
-_SPEECH_BIAS = 0.0
-_SPEECH_COST = 6.0
-_SONG_DISTRUST = 3.0  # How strongly the singing around a frame counts against speech in it.
 _SONG_REACH = 125
-_TURN_COST = 30.0
-_TURN_COST_IN_PAUSE = 12.0
 _TURN_PAUSE = 25  # Frames. After a longer pause, the same gender may be another speaker.
 _BACKGROUND_COST = 20.0
 _INAUDIBLE_DB = -100.0
@@ -30,6 +24,18 @@ _CHUNK_FRAMES = 15_000
 
 
 @dataclass(frozen=True, slots=True)
+class Costs:
+    """Log odds, to set against evidence summed over frames. recipes/default_model tunes them on held-out speakers."""
+
+    speech_bias: float = 0.0
+    short_clip_bias: float = 2.0  # In its place, on a second look at a short clip in which nothing was found.
+    speech_change: float = 6.0
+    song_distrust: float = 3.0  # How strongly the singing around a frame counts against speech in it.
+    turn_change: float = 30.0
+    turn_change_in_pause: float = 12.0
+
+
+@dataclass(frozen=True, slots=True)
 class Smoothing:
     """The choices that a user has. Lengths are in seconds."""
 
@@ -37,6 +43,7 @@ class Smoothing:
     min_pause: float = MIN_PAUSE
     confidence: float = SEGMENT_CONFIDENCE
     singing: bool = False
+    costs: Costs = field(default_factory=Costs)
 
     def __post_init__(self) -> None:
         if not 0.5 <= self.confidence <= 1:
@@ -63,12 +70,13 @@ class Voices:
 
 def find_voices(frames: Frames, model: Model, smoothing: Smoothing) -> Voices:
     """Find the speech, and the turns within it."""
+    costs = smoothing.costs
     voice = frames.speech + frames.song if smoothing.singing else frames.speech
-    evidence = _log_odds(voice) + _SPEECH_BIAS
+    evidence = _log_odds(voice) + costs.speech_bias
     if not smoothing.singing:
-        evidence -= _SONG_DISTRUST * _moving_mean(frames.song, _SONG_REACH)
-    evidence[frames.level < _INAUDIBLE_DB] = -_SPEECH_COST
-    heard = best_path(evidence, _SPEECH_COST)
+        evidence -= costs.song_distrust * _moving_mean(frames.song, _SONG_REACH)
+    evidence[frames.level < _INAUDIBLE_DB] = -costs.speech_change
+    heard = best_path(evidence, costs.speech_change)
     is_speech, turn_logit = heard.copy(), np.zeros(len(frames), np.float32)
     where = np.flatnonzero(heard)
     if not len(where):
@@ -77,7 +85,7 @@ def find_voices(frames: Frames, model: Model, smoothing: Smoothing) -> Voices:
     weight = np.where(heard, voice + 1e-3, 0)
     pauses = np.diff(where, prepend=where[0] - 1) - 1
     weighted = (frames.female_logit * weight)[where]
-    female = best_path(weighted, np.where(pauses > 0, _TURN_COST_IN_PAUSE, _TURN_COST))
+    female = best_path(weighted, np.where(pauses > 0, costs.turn_change_in_pause, costs.turn_change))
     starts = np.flatnonzero(np.diff(female, prepend=not female[0]) | (pauses > _TURN_PAUSE))
     totals, weights = np.add.reduceat(weighted, starts), np.add.reduceat(weight[where], starts)
     logits = [

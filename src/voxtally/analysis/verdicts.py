@@ -1,13 +1,13 @@
 """How a voice sounds: from frames to one verdict."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 
 import numpy as np
 
 from voxtally.analysis.frames import BATCH_WINDOWS, Frames, hear, iter_frames, sigmoid
-from voxtally.analysis.smoothing import Smoothing, Voices, iter_voices
+from voxtally.analysis.smoothing import Smoothing, Voices, find_voices, iter_voices
 from voxtally.analysis.windows import iter_windows
 from voxtally.audio import Audio
 from voxtally.errors import AudioError
@@ -18,6 +18,7 @@ from voxtally.results import Clip, ClipLabel
 _CLEAR_LOGIT = 2.5  # A turn this sure counts towards `mixed`,
 _MIXED_SECONDS = 1.0  # when the lesser gender has this much of them,
 _MIXED_SHARE = 0.05  # and this share.
+_SHORT_CLIP_FRAMES = 250
 
 
 @dataclass(slots=True)
@@ -64,11 +65,30 @@ class Evidence:
 
 
 def gather_evidence(parts: Iterable[Frames], model: Model, smoothing: Smoothing) -> Evidence:
-    return sum((Evidence.of(voices[final]) for voices, final in iter_voices(parts, model, smoothing)), Evidence())
+    evidence = Evidence()
+    for voices, final in iter_voices(parts, model, smoothing):
+        evidence += Evidence.of(voices[final])
+        if not evidence.weight and len(voices.frames) <= _SHORT_CLIP_FRAMES:
+            # A short clip is sent because it holds a voice, and has little evidence to prove that with.
+            lenient = replace(smoothing.costs, speech_bias=smoothing.costs.short_clip_bias)
+            evidence = Evidence.of(find_voices(voices.frames, model, replace(smoothing, costs=lenient)))
+    return evidence
 
 
 def classify_audio(audios: Iterable[Audio], model: Model, smoothing: Smoothing) -> Iterator[Clip | AudioError]:
-    """Lazily and in order, each one's verdict or its error. Short clips share a pass through the model."""
+    """Lazily and in order, each one's verdict or its error."""
+    for heard in iter_evidence(audios, model, smoothing):
+        if isinstance(heard, AudioError):
+            yield heard
+        else:
+            audio, evidence = heard
+            yield evidence.verdict(model, smoothing.confidence, audio.duration, audio.damaged_seconds)
+
+
+def iter_evidence(
+    audios: Iterable[Audio], model: Model, smoothing: Smoothing
+) -> Iterator[tuple[Audio, Evidence] | AudioError]:
+    """Lazily and in order, what is heard in each. Short clips share a pass through the model."""
     waiting: list[tuple[Audio, list[Window]] | AudioError] = []
     load = 0
     for audio in audios:
@@ -76,9 +96,9 @@ def classify_audio(audios: Iterable[Audio], model: Model, smoothing: Smoothing) 
             windows = iter_windows(audio, model.clip_window_steps)
             head = list(islice(windows, BATCH_WINDOWS))
             if len(head) == BATCH_WINDOWS:
-                yield from _judge_together(waiting, model, smoothing)
+                yield from _hear_together(waiting, model, smoothing)
                 waiting, load = [], 0
-                yield _judge(iter_frames(chain(head, windows), model), audio, model, smoothing)
+                yield audio, gather_evidence(iter_frames(chain(head, windows), model), model, smoothing)
                 continue
             waiting.append((audio, head))
             load += max(len(head), 1)
@@ -86,22 +106,17 @@ def classify_audio(audios: Iterable[Audio], model: Model, smoothing: Smoothing) 
             waiting.append(error)
             load += 1
         if load >= BATCH_WINDOWS:
-            yield from _judge_together(waiting, model, smoothing)
+            yield from _hear_together(waiting, model, smoothing)
             waiting, load = [], 0
-    yield from _judge_together(waiting, model, smoothing)
+    yield from _hear_together(waiting, model, smoothing)
 
 
-def _judge_together(
+def _hear_together(
     waiting: list[tuple[Audio, list[Window]] | AudioError], model: Model, smoothing: Smoothing
-) -> Iterator[Clip | AudioError]:
+) -> Iterator[tuple[Audio, Evidence] | AudioError]:
     parts = iter(hear(model, [window for entry in waiting if isinstance(entry, tuple) for window in entry[1]]))
     for entry in waiting:
         if isinstance(entry, AudioError):
             yield entry
         else:
-            yield _judge(islice(parts, len(entry[1])), entry[0], model, smoothing)
-
-
-def _judge(parts: Iterable[Frames], audio: Audio, model: Model, smoothing: Smoothing) -> Clip:
-    evidence = gather_evidence(parts, model, smoothing)
-    return evidence.verdict(model, smoothing.confidence, audio.duration, audio.damaged_seconds)
+            yield entry[0], gather_evidence(islice(parts, len(entry[1])), model, smoothing)

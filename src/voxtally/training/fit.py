@@ -17,8 +17,6 @@ from voxtally.training.network import FrameNetwork
 from voxtally.training.performances import VoiceChanges
 from voxtally.training.scenes import SceneMaker
 
-_CHECKPOINT_EVERY = 250
-
 
 @dataclass(frozen=True)
 class FitSettings:
@@ -30,6 +28,7 @@ class FitSettings:
     fresh_scenes: int = 8  # New scenes for each step.
     pool_size: int = 12_000
     voiceprint_weight: float = 1.0
+    checkpoint_every: int = 250
     changes: VoiceChanges = field(default_factory=VoiceChanges)
 
 
@@ -91,7 +90,7 @@ def fit(
             for optimiser in optimisers:
                 optimiser.param_groups[0]["lr"] = settings.learning_rate * _rate(step / settings.steps)
                 optimiser.step()
-        if checkpoint and step % _CHECKPOINT_EVERY == 0:
+        if checkpoint and step % settings.checkpoint_every == 0:
             states = [optimiser.state_dict() for optimiser in optimisers]
             with write_whole(checkpoint, "wb") as file:
                 torch.save({"network": trained.state_dict(), "optimisers": states, "step": step}, file)
