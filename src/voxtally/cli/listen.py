@@ -1,6 +1,7 @@
 """`voxtally listen`."""
 
-import io
+import os
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -14,7 +15,7 @@ from voxtally.audio.pcm import ENCODINGS
 from voxtally.cli import options
 from voxtally.defaults import SEGMENT_CONFIDENCE
 from voxtally.errors import AudioError
-from voxtally.formats.rows import join_cells, to_json
+from voxtally.formats.rows import ROW_FORMATS, join_cells, to_json
 from voxtally.results import SEGMENT_LABELS
 
 _READ_BYTES = 1 << 16
@@ -31,9 +32,7 @@ _HEADINGS = {
 @click.option("--sample-rate", "--rate", "-r", type=options.Number(*RATE_LIMITS), default=SAMPLE_RATE, help="In Hz.")
 @click.option("--channels", "-c", type=click.IntRange(1, MAX_CHANNELS), default=1, help="Interleaved channels.")
 @click.option("--encoding", type=click.Choice(list(ENCODINGS)), default="s16le", help="The type of each sample.")
-@click.option(
-    "--format", "-f", "output_format", type=click.Choice(["table", "jsonl", "csv"], False), default="table", help=""
-)
+@click.option("--format", "-f", "output_format", type=click.Choice(ROW_FORMATS, False), default="table")
 @options.confidence(SEGMENT_CONFIDENCE)
 @options.model
 def command(
@@ -59,14 +58,32 @@ def command(
 
 
 def _follow(stream: Stream) -> Iterator[Update]:
-    source = sys.stdin.buffer
-    assert isinstance(source, io.BufferedReader)
-    with suppress(KeyboardInterrupt):
-        if source.peek(8).startswith(_FILE_MARKS) or source.peek(8)[4:8] == b"ftyp":
+    for index, data in enumerate(_read_until_interrupted()):
+        if not index and (data.startswith(_FILE_MARKS) or data[4:8] == b"ftyp"):
             raise AudioError(f"this is an audio file, not raw PCM. Use `voxtally segment`, or decode it: {_EXAMPLE}")
-        while data := source.read1(_READ_BYTES):
-            yield from stream.push(data)
+        yield from stream.push(data)
     yield from stream.finish()
+
+
+def _read_until_interrupted() -> Iterator[bytes]:
+    """Standard input as it comes. A first Ctrl-C only ends the input, so that the tally is still completed."""
+    is_waiting = is_interrupted = False
+
+    def interrupt(*_: object) -> None:
+        nonlocal is_interrupted
+        if is_waiting or is_interrupted:
+            raise KeyboardInterrupt
+        is_interrupted = True
+
+    signal.signal(signal.SIGINT, interrupt)
+    with suppress(KeyboardInterrupt):
+        while True:
+            is_waiting = True
+            if is_interrupted or not (data := os.read(sys.stdin.fileno(), _READ_BYTES)):
+                break
+            is_waiting = False
+            yield data
+    is_waiting = False
 
 
 def _line(update: Update, output_format: str) -> str:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Self
 
-from fastapi import Form, UploadFile
+from fastapi import Form, HTTPException, Request, UploadFile
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from voxtally.analysis.smoothing import Smoothing
@@ -18,6 +18,16 @@ _Length = Annotated[float, Field(ge=0, le=LONGEST_MINIMUM)]
 def name_of(upload: UploadFile) -> str:
     """What answers and errors call an upload. It is never used as a path, and no decoder sees it."""
     return upload.filename or "upload"
+
+
+async def check_parts(request: Request) -> None:
+    """Starlette accepts a form that is cut short, and FastAPI takes the last of two parts with one name."""
+    form = await request.form()
+    for name, value in form.items():
+        if len(form.getlist(name)) > 1:
+            raise HTTPException(422, f"{name}: sent more than once. Send each recording in a request of its own.")
+        if not isinstance(value, str) and value.file.tell():  # A part is rewound once its end has come.
+            raise HTTPException(400, f"{name}: the form ends before its closing boundary.")
 
 
 class RecordingForm(BaseModel):

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Annotated
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import JSONResponse
 
 from voxtally.analysis.speakers import judge_turns
@@ -16,10 +16,10 @@ from voxtally.formats.text import MAX_FILE_BYTES, decode_text
 from voxtally.formats.turns import choose_turns, parse_turns, speakers_document
 from voxtally.results import Clip
 from voxtally.web.exports import TimelineDocument, timeline_response
-from voxtally.web.forms import UPLOAD, ClassifyForm, SegmentForm, SpeakersForm, name_of
+from voxtally.web.forms import UPLOAD, ClassifyForm, SegmentForm, SpeakersForm, check_parts, name_of
 from voxtally.web.service import Service
 
-router = APIRouter(prefix="/api")
+router = APIRouter(prefix="/api", dependencies=[Depends(check_parts)])
 
 
 @router.post("/classify", response_model=Clip)

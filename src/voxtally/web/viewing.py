@@ -14,12 +14,12 @@ from voxtally.analysis.smoothing import Smoothing
 from voxtally.audio.chunks import SAMPLE_RATE
 from voxtally.audio.reader import Progress
 from voxtally.formats.timelines import timeline_document
-from voxtally.web.forms import UPLOAD, PartForm, RecordingForm, name_of
+from voxtally.web.forms import UPLOAD, PartForm, RecordingForm, check_parts, name_of
 from voxtally.web.jobs import ProgressResponse
 from voxtally.web.limits import MEGABYTE
 from voxtally.web.service import Service
 
-router = APIRouter(prefix="/api", include_in_schema=False)
+router = APIRouter(prefix="/api", dependencies=[Depends(check_parts)], include_in_schema=False)
 
 
 @router.post("/overview")

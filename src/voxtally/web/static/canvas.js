@@ -5,6 +5,14 @@ import { SEGMENT_LABELS } from "./words.js";
 const SCHEME = matchMedia("(prefers-color-scheme: dark)");
 let colours;
 
+function hatching(colour) {
+  const size = 6;
+  const context = new OffscreenCanvas(size, size).getContext("2d");
+  context.fillStyle = colour;
+  for (let y = 0; y < size; y++) for (const x of [-y, size - y]) context.fillRect(x, y, size / 2, 1);
+  return context.createPattern(context.canvas, "repeat");
+}
+
 function readColours() {
   // A custom property's light-dark() is only resolved once it is used as a colour.
   const probe = document.body.appendChild(document.createElement("i"));
@@ -15,6 +23,7 @@ function readColours() {
   };
   colours = Object.fromEntries([...SEGMENT_LABELS, "ink", "quiet", "line", "edge", "well"].map(read));
   probe.remove();
+  colours.hatching = hatching(colours.unsure);
 }
 readColours();
 SCHEME.addEventListener("change", readColours);

@@ -17,22 +17,38 @@ attempt(async () => {
     if (schema.items) return `list of ${typeOf(schema.items)}`;
     if (schema.properties) return `{${Object.keys(schema.properties).join(", ")}}`;
     if (schema.additionalProperties?.$ref) return `object of ${typeOf(schema.additionalProperties)}`;
-    return schema.minimum !== undefined && schema.maximum < 1e6 ? `${schema.minimum} to ${schema.maximum}` : schema.type;
+    return schema.minimum !== undefined && schema.maximum < 1e6
+      ? `${schema.minimum} to ${schema.maximum}`
+      : schema.type;
   }
 
   function fields(title, schema, isInput) {
     const rows = Object.entries(schema?.properties ?? {}).map(([name, field]) => {
-      const note = schema.required?.includes(name) ? "; required" : field.default === undefined ? "" : `; default ${JSON.stringify(field.default)}`;
+      const note = schema.required?.includes(name)
+        ? "; required"
+        : field.default === undefined
+          ? ""
+          : `; default ${JSON.stringify(field.default)}`;
       const kind = element("dd", { className: "quiet" }, typeOf(field) + (isInput ? note : ""));
-      return element("div", {}, element("dt", {}, element("code", {}, name)), kind, element("dd", {}, ...prose(field.description)));
+      return element(
+        "div",
+        {},
+        element("dt", {}, element("code", {}, name)),
+        kind,
+        element("dd", {}, ...prose(field.description)),
+      );
     });
     return rows.length ? [element("h3", {}, title), element("dl", {}, ...rows)] : [];
   }
 
   function route(path, method, { description, parameters = [], requestBody, responses }) {
-    const [form, json] = ["multipart/form-data", "application/json"].map((type) => resolve(requestBody?.content[type]?.schema));
+    const [form, json] = ["multipart/form-data", "application/json"].map((type) =>
+      resolve(requestBody?.content[type]?.schema),
+    );
     const query = { properties: Object.fromEntries(parameters.map(({ name, schema }) => [name, schema])) };
-    const sent = json ? ["--json @show.json"] : (form?.required ?? []).map((name) => `-F ${name}=@show.${name === "file" ? "mp3" : "srt"}`);
+    const sent = json
+      ? ["--json @show.json"]
+      : (form?.required ?? []).map((name) => `-F ${name}=@show.${name === "file" ? "mp3" : "srt"}`);
     return element(
       "section",
       { className: "card" },
@@ -48,6 +64,7 @@ attempt(async () => {
 
   document.getElementById("description").textContent = api.info.description;
   for (const [path, methods] of Object.entries(api.paths)) {
-    for (const [method, operation] of Object.entries(methods)) document.getElementById("routes").append(route(path, method, operation));
+    for (const [method, operation] of Object.entries(methods))
+      document.getElementById("routes").append(route(path, method, operation));
   }
 });

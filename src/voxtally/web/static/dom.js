@@ -17,7 +17,7 @@ export function fromTemplate(name) {
 }
 
 export function setIcon(button, name, label) {
-  button.querySelector("use").setAttribute("href", `static/icons.svg#${name}`);
+  button.querySelector("use").setAttribute("href", `#icon-${name}`);
   button.ariaLabel = button.title = label;
 }
 

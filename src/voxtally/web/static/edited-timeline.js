@@ -45,7 +45,8 @@ export class EditedTimeline {
   split(time) {
     const index = this.indexAt(time);
     const at = Math.floor(time * 1000) / 1000;
-    if (this.canSplit(time)) this.#replace(index, { ...this.segments[index], end: at }, { ...this.segments[index], start: at });
+    if (this.canSplit(time))
+      this.#replace(index, { ...this.segments[index], end: at }, { ...this.segments[index], start: at });
   }
 
   /** Takes back the last correction, and returns the segment as it was before. */

@@ -23,7 +23,7 @@ function start() {
   byId("sign-in").hidden = true;
   byId("tabs").hidden = false;
   tabs.forEach((tab, index) => {
-    tab.onclick = () => select(tab);
+    tab.onclick = () => attempt(() => select(tab));
     tab.onkeydown = ({ key }) => {
       const target = { ArrowLeft: index - 1, ArrowRight: index + 1, Home: 0, End: -1 }[key];
       if (target === undefined) return;
@@ -32,7 +32,9 @@ function start() {
     };
   });
   const isLocal = /^(localhost|127\.[\d.]+|\[::1\])$/.test(location.hostname);
-  byId("privacy").textContent = isLocal ? "Audio stays on this computer, and is not kept." : `Audio goes to ${location.host}, and is not kept.`;
+  byId("privacy").textContent = isLocal
+    ? "Audio stays on this computer, and is not kept."
+    : `Audio goes to ${location.host}, and is not kept.`;
   byId("version").textContent = `· Version ${info.version}, model ${info.model.name} ${info.model.version}`;
   startRecordings();
   startMeeting();

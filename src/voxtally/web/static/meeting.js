@@ -13,6 +13,7 @@ export function startMeeting() {
 
   const meter = new Meter(parts, {
     words: (isListening) => (isListening ? "Pause" : totalOf(earlier) ? "Carry on" : "Start listening"),
+    stopIcon: "pause",
     offset: () => totalOf(earlier),
     onUpdate(update) {
       [current, isSaved] = [update.seconds, false];

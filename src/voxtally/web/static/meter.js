@@ -32,7 +32,7 @@ export class Meter {
   #options;
 
   /**
-   * `tab` has the parts `meter` and `toggle`. The options are `words(isListening)` for the button,
+   * `tab` has the parts `meter` and `toggle`. The options are `words(isListening)` and `stopIcon` for the button,
    * `onUpdate(update)`, `onSamples(samples)`, `onEnd(sampleRate)`, and `offset()` for seconds heard earlier.
    */
   constructor(tab, options) {
@@ -40,7 +40,10 @@ export class Meter {
     tab.meter.append(this.#parts.root);
     this.#repaint = mountTrace(this.#parts.trace, () => {
       const updates = [...Array(TRACE_UPDATES - this.#recent.length).fill({}), ...this.#recent];
-      return { scores: updates.map((one) => one.female_probability ?? null), pitches: updates.map((one) => one.pitch ?? null) };
+      return {
+        scores: updates.map((one) => one.female_probability ?? null),
+        pitches: updates.map((one) => one.pitch ?? null),
+      };
     });
     onClick(tab.toggle, () => (this.isListening ? this.stop() : this.#start()));
     this.clear();
@@ -80,7 +83,7 @@ export class Meter {
   #showState() {
     const { toggle, root } = this.#tab;
     toggle.lastChild.textContent = this.#options.words(this.isListening);
-    setIcon(toggle, this.isListening ? "stop" : "microphone", toggle.textContent);
+    setIcon(toggle, this.isListening ? this.#options.stopIcon : "microphone", toggle.textContent);
     enable(toggle, true);
     document.getElementById(`${root.id}-tab`).classList.toggle("listening", this.isListening);
     this.#showVerdict("silence", null, this.isListening ? "Listening…" : "Microphone off");
@@ -91,7 +94,8 @@ export class Meter {
 
   #show(update) {
     this.#recent = [...this.#recent.slice(1 - TRACE_UPDATES), update];
-    const isDeaf = this.#recent.length >= DEAF_UPDATES && this.#recent.slice(-DEAF_UPDATES).every(({ level }) => level < DEAF_DB);
+    const isDeaf =
+      this.#recent.length >= DEAF_UPDATES && this.#recent.slice(-DEAF_UPDATES).every(({ level }) => level < DEAF_DB);
     const hint = isDeaf ? "No sound is coming in. Is the microphone muted?" : "";
     if (hint !== this.#parts.hint.textContent) this.#parts.hint.textContent = hint;
     this.#showVerdict(update.label, update.female_probability);

@@ -28,7 +28,11 @@ export async function listen({ onUpdate, onSamples }) {
     context.close();
     throw new Error(LOST);
   });
-  const capture = new AudioWorkletNode(context, "capture", { numberOfOutputs: 0, channelCount: 1, channelCountMode: "explicit" });
+  const capture = new AudioWorkletNode(context, "capture", {
+    numberOfOutputs: 0,
+    channelCount: 1,
+    channelCountMode: "explicit",
+  });
   const socket = liveSocket(context.sampleRate);
   const awake = navigator.wakeLock?.request().catch(() => {}); // A computer that dozes off stops counting.
   let cause;

@@ -19,6 +19,7 @@ export function startPractice() {
 
   const meter = new Meter(parts, {
     words: (isListening) => (isListening ? "Stop" : "Record a take"),
+    stopIcon: "stop",
     onSamples: (samples) => blocks.push(samples),
     onUpdate: ({ time }) => time >= LONGEST_TAKE && parts.toggle.ariaDisabled !== "true" && meter.stop(),
     onEnd(sampleRate) {
@@ -31,9 +32,16 @@ export function startPractice() {
     const judged = lastAdded.then(() => judgeTake(file));
     lastAdded = judged.catch(() => {});
     attempt(async () => {
-      const take = { name: file.name.replace(/\.wav$/, ""), time: new Date(file.lastModified).toISOString(), model: info.model, ...(await judged) };
+      const take = {
+        name: file.name.replace(/\.wav$/, ""),
+        time: new Date(file.lastModified).toISOString(),
+        model: info.model,
+        ...(await judged),
+      };
       show(take, file);
-      announce(`${take.name}: ${NAMES[take.clip.label]}. ${take.clip.median_f0 ? `${hertz(take.clip.median_f0)}.` : ""} ${adviceOn(take)}`);
+      announce(
+        `${take.name}: ${NAMES[take.clip.label]}. ${take.clip.median_f0 ? `${hertz(take.clip.median_f0)}.` : ""} ${adviceOn(take)}`,
+      );
       store();
     });
   }
@@ -80,7 +88,12 @@ export function startPractice() {
   parts.remember.onchange = () => attempt(parts.remember.checked ? store : () => localStorage.removeItem(STORE));
   onFiles(parts, add);
   onClick(parts.save, async () => {
-    const rows = [...takes].map(({ name, time, clip, model }) => ({ name, time, ...clip, model: `${model.name} ${model.version}` }));
+    const rows = [...takes].map(({ name, time, clip, model }) => ({
+      name,
+      time,
+      ...clip,
+      model: `${model.name} ${model.version}`,
+    }));
     download(await exportedTable(rows), "takes.csv");
   });
   refresh();

@@ -75,7 +75,8 @@ export function startRecordings() {
   }
 
   function remove(recording) {
-    if (recording.timeline?.hasUnsavedChanges && !confirm(`Remove ${recording.file.name}, and lose its corrections?`)) return;
+    if (recording.timeline?.hasUnsavedChanges && !confirm(`Remove ${recording.file.name}, and lose its corrections?`))
+      return;
     recording.cancel.abort();
     recordings.delete(recording);
     (recording.row.root.nextElementSibling?.lastElementChild ?? parts.choose).focus();

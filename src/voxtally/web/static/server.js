@@ -78,9 +78,12 @@ export function liveSocket(sampleRate) {
 async function formOf(fields) {
   const limit = info.limits.upload_mb;
   if (fields.file.size > limit * MEGABYTE) throw new Error(`The file is past this server's limit of ${limit} MB.`);
-  await fields.file.slice(0, 1).arrayBuffer().catch(() => {
-    throw new Error("This cannot be read. If it is a folder, drop the files that it holds.");
-  });
+  await fields.file
+    .slice(0, 1)
+    .arrayBuffer()
+    .catch(() => {
+      throw new Error("This cannot be read. If it is a folder, drop the files that it holds.");
+    });
   const form = new FormData();
   for (const [name, value] of Object.entries(fields)) form.set(name, value);
   return form;

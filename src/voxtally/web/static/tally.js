@@ -56,7 +56,9 @@ export function mountTally(place) {
     const share = femaleShare(seconds);
     parts.share.textContent = percent(share);
     parts.caption.textContent =
-      share === null ? "No speech that sounds female or male" : `of speaking time sounds female, and ${100 - Math.round(share * 100)}% male`;
+      share === null
+        ? "No speech that sounds female or male"
+        : `of speaking time sounds female, and ${100 - Math.round(share * 100)}% male`;
     fillBar(parts.bar, seconds);
     for (const time of times) time.textContent = length(seconds[time.dataset.seconds]);
   };

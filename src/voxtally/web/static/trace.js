@@ -4,7 +4,7 @@ import { painter } from "./canvas.js";
 
 const PITCH_RANGE = [65, 420];
 const PITCH_LINES = [100, 200, 300];
-const [AXIS, MARGIN] = [92, 12]; // Pixels.
+const [AXIS, MARGIN] = [104, 12]; // Pixels.
 
 /** `curves()` gives `{scores, pitches}`, spread evenly over the width, with null for gaps. Returns the repaint. */
 export function mountTrace(canvas, curves) {
@@ -13,14 +13,15 @@ export function mountTrace(canvas, curves) {
     const split = height * 0.44;
     const between = (bottom, top, part) => bottom + (top - bottom) * Math.max(0, Math.min(part, 1));
     const scoreY = (score) => between(split - MARGIN, MARGIN + 2, score);
-    const pitchY = (hz) => between(height - 4, split + 4, Math.log(hz / PITCH_RANGE[0]) / Math.log(PITCH_RANGE[1] / PITCH_RANGE[0]));
+    const pitchY = (hz) =>
+      between(height - 4, split + 4, Math.log(hz / PITCH_RANGE[0]) / Math.log(PITCH_RANGE[1] / PITCH_RANGE[0]));
 
     function rule(y, text) {
       context.fillStyle = colours.line;
       context.fillRect(AXIS, Math.round(y), width - AXIS - MARGIN, 1);
       context.fillStyle = colours.quiet;
       context.textAlign = "right";
-      context.fillText(text, AXIS - 6, y + 1, AXIS - 12);
+      context.fillText(text, AXIS - 8, y + 1, AXIS - 16);
     }
 
     function curve(values, toY, style, isJump = () => false) {
@@ -28,7 +29,10 @@ export function mountTrace(canvas, curves) {
       context.beginPath();
       values.forEach((value, index) => {
         if (value === null) return;
-        const [x, before] = [AXIS + ((index + 0.5) / values.length) * (width - AXIS - MARGIN), values[index - 1] ?? null];
+        const [x, before] = [
+          AXIS + ((index + 0.5) / values.length) * (width - AXIS - MARGIN),
+          values[index - 1] ?? null,
+        ];
         if (before === null || isJump(value / before)) context.moveTo(x - 0.1, toY(value));
         context.lineTo(x, toY(value));
       });
@@ -43,7 +47,7 @@ export function mountTrace(canvas, curves) {
     context.fillRect(0, Math.round(split) + 2, width, 1);
 
     const shade = context.createLinearGradient(0, scoreY(0), 0, scoreY(1));
-    ["male", "noise", "female"].forEach((label, at) => shade.addColorStop(at / 2, colours[label]));
+    ["male", "unsure", "female"].forEach((label, at) => shade.addColorStop(at / 2, colours[label]));
     curve(scores, scoreY, shade);
     curve(pitches, pitchY, colours.ink, (ratio) => ratio > 1.5 || ratio < 1 / 1.5);
   });

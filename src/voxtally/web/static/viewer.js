@@ -5,7 +5,7 @@ import { Player } from "./player.js";
 import { exported, info } from "./server.js";
 import { mountTally, shareInWords, swatch } from "./tally.js";
 import { Waveform } from "./waveform.js";
-import { clock, length, NAMES, percent, SEGMENT_LABELS } from "./words.js";
+import { clock, leaning, length, NAMES, SEGMENT_LABELS } from "./words.js";
 
 const FORMAT_NAMES = {
   csv: "CSV, for spreadsheets",
@@ -60,7 +60,9 @@ export function startViewer(onCorrect) {
     const isPreparing = player.isWanted && !player.isPlaying;
     waveform.follow(player.time);
     setIcon(parts.play, ...(player.isWanted ? ["pause", "Pause"] : ["play", "Play"]));
-    parts.clock.textContent = isPreparing ? "Preparing the sound…" : `${clock(player.time, 1)} / ${clock(timeline.duration, 1)}`;
+    parts.clock.textContent = isPreparing
+      ? "Preparing the sound…"
+      : `${clock(player.time, 1)} / ${clock(timeline.duration, 1)}`;
     parts.segment.textContent = place;
     parts.detail.textContent = `${clock(segment.start, 1)} to ${clock(segment.end, 1)}${originOf(segment)}`;
     choices[segment.label].checked = true;
@@ -96,7 +98,8 @@ export function startViewer(onCorrect) {
   const buttons = { play: togglePlay, playSegment, previous, next, split, undo, zoomIn, zoomOut, fit, export: save };
   for (const [name, action] of Object.entries(buttons)) onClick(parts[name], action);
 
-  const nudge = (direction) => (event) => seek(player.time + direction * waveform.span * (event.shiftKey ? 0.002 : 0.02));
+  const nudge = (direction) => (event) =>
+    seek(player.time + direction * waveform.span * (event.shiftKey ? 0.002 : 0.02));
   const keys = {
     " ": togglePlay,
     enter: playSegment,
@@ -128,7 +131,9 @@ export function startViewer(onCorrect) {
     // A browser skips damaged audio, and would then run ahead of the timeline.
     player = new Player(file, timeline.damagedSeconds ? NaN : timeline.duration, refresh);
     parts.name.textContent = file.name;
-    parts.damage.textContent = timeline.damagedSeconds ? `${length(timeline.damagedSeconds)} of this file is damaged, and counts as silence.` : "";
+    parts.damage.textContent = timeline.damagedSeconds
+      ? `${length(timeline.damagedSeconds)} of this file is damaged, and counts as silence.`
+      : "";
     parts.timeline.ariaValueMax = timeline.duration;
     showTally(timeline.seconds);
     waveform.show(timeline, recording.peaks);
@@ -139,5 +144,5 @@ export function startViewer(onCorrect) {
 function originOf({ label, heard, female_probability: probability }) {
   if (label !== heard) return ` · corrected from “${NAMES[heard].toLowerCase()}”`;
   if (probability === null) return "";
-  return ` · ${percent(Math.min(Math.max(probability, 1 - probability), 0.99))} likely to sound ${probability >= 0.5 ? "female" : "male"}`;
+  return ` · ${leaning(probability).join(" likely to sound ")}`;
 }

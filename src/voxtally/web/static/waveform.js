@@ -8,7 +8,8 @@ const CLOSEST_SPAN = 1; // Seconds.
 const TICKS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 43200];
 const PEAKS_IN_SECOND = 100;
 const PEAKS_SAMPLED = 200; // For each column at most, so that a day draws as fast as an hour.
-const TEXT_ON = { female: "#1b2423", unsure: "#1b2423", male: "#fff", music: "#fff" };
+const DARK_TEXT = "#111"; // On the colours that are light in both schemes.
+const SHORT_NAMES = { female: "Female", male: "Male" };
 
 export class Waveform {
   #parts;
@@ -93,24 +94,33 @@ export class Waveform {
       if (grip.isDrag) this.#view(this.#start + grip.time - timeAt(event), this.#span);
     };
     timeline.onclick = (event) => grip?.isDrag || onSeek(timeAt(event));
-    timeline.addEventListener("wheel", (event) => {
-      // A pinch on a touchpad arrives as the wheel with Ctrl.
-      if (event.ctrlKey || event.metaKey) this.zoom(2 ** Math.max(-0.5, Math.min(-event.deltaY / 50, 0.5)), timeAt(event));
-      else if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) this.#view(this.#start + (event.deltaX / timeline.offsetWidth) * this.#span, this.#span);
-      else return;
-      event.preventDefault();
-    }, { passive: false });
+    timeline.addEventListener(
+      "wheel",
+      (event) => {
+        // A pinch on a touchpad arrives as the wheel with Ctrl.
+        if (event.ctrlKey || event.metaKey)
+          this.zoom(2 ** Math.max(-0.5, Math.min(-event.deltaY / 50, 0.5)), timeAt(event));
+        else if (Math.abs(event.deltaX) > Math.abs(event.deltaY))
+          this.#view(this.#start + (event.deltaX / timeline.offsetWidth) * this.#span, this.#span);
+        else return;
+        event.preventDefault();
+      },
+      { passive: false },
+    );
     minimap.onpointerdown = minimap.onpointermove = (event) => {
       if (event.type === "pointerdown") minimap.setPointerCapture(event.pointerId);
-      if (minimap.hasPointerCapture(event.pointerId)) this.#view(along(event, minimap) * this.#timeline.duration - this.#span / 2, this.#span);
+      if (minimap.hasPointerCapture(event.pointerId))
+        this.#view(along(event, minimap) * this.#timeline.duration - this.#span / 2, this.#span);
     };
   }
 
   #placeMarks() {
     const { playhead, selection, window } = this.#parts;
     const inView = (time) => Math.max(-0.1, Math.min((time - this.#start) / this.#span, 1.1));
-    const stretch = (node, from, to) => Object.assign(node.style, { left: `${100 * from}%`, width: `${100 * (to - from)}%` });
+    const stretch = (node, from, to) =>
+      Object.assign(node.style, { left: `${100 * from}%`, width: `${100 * (to - from)}%` });
     const { start, end } = this.#timeline.segments[this.#timeline.indexAt(this.#time)];
+    this.#parts.minimap.classList.toggle("whole", !this.canZoomOut);
     playhead.style.left = `${100 * inView(this.#time)}%`;
     stretch(selection, inView(start), inView(end));
     stretch(window, this.#start / this.#timeline.duration, (this.#start + this.#span) / this.#timeline.duration);
@@ -124,7 +134,8 @@ export class Waveform {
       const seconds = {};
       for (let index = this.#timeline.indexAt(from); segments[index]?.start < to; index++) {
         const segment = segments[index];
-        seconds[segment.label] = (seconds[segment.label] ?? 0) + Math.min(segment.end, to) - Math.max(segment.start, from);
+        seconds[segment.label] =
+          (seconds[segment.label] ?? 0) + Math.min(segment.end, to) - Math.max(segment.start, from);
       }
       return SEGMENT_LABELS.reduce((best, label) => (seconds[label] > (seconds[best] ?? 0) ? label : best), "silence");
     });
@@ -143,7 +154,8 @@ export class Waveform {
     labels.forEach((label, x) => {
       const first = this.#start * PEAKS_IN_SECOND + x * perColumn;
       let peak = 0;
-      for (let index = Math.floor(first); index < first + perColumn; index += stride) peak = Math.max(peak, this.#peaks[index] ?? 0);
+      for (let index = Math.floor(first); index < first + perColumn; index += stride)
+        peak = Math.max(peak, this.#peaks[index] ?? 0);
       const size = Math.max((peak / 255) ** 0.7 * (height - top - 12), 1);
       context.fillStyle = colours[label === "silence" ? "edge" : label];
       context.fillRect(x, (top + height - size) / 2, 1, size);
@@ -165,11 +177,17 @@ function drawBand(context, labels, top, height, colours, withNames = false) {
   for (let first = 0, x = 1; x <= labels.length; x++) {
     const label = labels[first];
     if (labels[x] === label) continue;
-    context.fillStyle = colours[label];
+    context.fillStyle = label === "unsure" ? colours.hatching : colours[label];
     context.fillRect(first, top, x - first, height);
-    const name = withNames && [NAMES[label], label].find((text) => context.measureText(text).width + 12 < x - first);
+    const name =
+      withNames &&
+      [NAMES[label], SHORT_NAMES[label] ?? NAMES[label]].find(
+        (text) => context.measureText(text).width + 12 < x - first,
+      );
     if (name) {
-      context.fillStyle = TEXT_ON[label] ?? colours.ink;
+      context.fillStyle = colours[label === "unsure" ? "well" : label];
+      context.fillRect(first + 3, top + 4, context.measureText(name).width + 6, height - 8);
+      context.fillStyle = { female: DARK_TEXT, music: DARK_TEXT, male: colours.well }[label] ?? colours.ink;
       context.fillText(name, first + 6, top + height / 2 + 0.5);
     }
     first = x;

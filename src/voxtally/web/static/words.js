@@ -33,7 +33,11 @@ export function length(seconds) {
 
 export const percent = (share) => (share === null ? NOTHING : `${Math.round(share * 100)}%`);
 export const hertz = (pitch) => (pitch ? `${Math.round(pitch)} Hz` : NOTHING);
-export const score = (probability) => (probability === null ? NOTHING : `${Math.round(probability * 100)} / 100`);
+
+/** The likelier side and its probability. Neither side is a top score, and no estimate is certain. */
+export function leaning(probability) {
+  return [percent(Math.min(Math.max(probability, 1 - probability), 0.99)), probability >= 0.5 ? "female" : "male"];
+}
 
 /** An error's cause, for a place where the file's name already stands. */
 export function causeOf(error, fileName) {

@@ -1,0 +1,63 @@
+import csv
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from voxtally.formats.timelines import SUFFIXES
+
+SEGMENTS = [{"start": 0, "end": 1, "label": "female"}, {"start": 1, "end": 4, "label": "male"}]
+
+
+@pytest.mark.parametrize("output_format", SUFFIXES)
+def test_an_untouched_timeline_exports_as_segment_writes_it(client, dialogue, output_format):
+    files = {"file": ("a talk.wav", dialogue)}
+    document = client.post("/api/segment", files=files).json()
+    exported = client.post("/api/export", params={"format": output_format}, json=document)
+    assert exported.text == client.post("/api/segment", files=files, data={"format": output_format}).text
+
+
+def test_totals_are_worked_out_anew(client):
+    document = client.post("/api/export?format=json", json={"segments": SEGMENTS, "female_share": 0.9}).json()
+    assert (document["female_share"], document["seconds"]["male"]) == (0.25, 3)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"start": 2}, "segment 1 must start where"),
+        ({"end": 0.5}, "start < end"),
+        ({"end": 1e300}, "start < end"),
+        ({"label": "=cmd()"}, "segments.1.label"),
+        ({"female_probability": 7}, "between 0 and 1"),
+    ],
+)
+def test_a_broken_timeline_is_refused(client, change, cause):
+    answer = client.post("/api/export", json={"segments": [SEGMENTS[0], SEGMENTS[1] | change]})
+    assert answer.status_code == 422
+    assert cause in answer.json()["detail"]
+
+
+_JSON = st.recursive(
+    st.none() | st.floats() | st.integers() | st.text(st.characters(codec=None), max_size=5) | st.just(10**400),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["end", "male", "\ud800"]), inner),
+    max_leaves=4,
+)
+
+
+@given(
+    st.sampled_from(["segments", "path", "model", "settings", "damaged_seconds", *SEGMENTS[0], "female_probability"]),
+    _JSON,
+    st.sampled_from(list(SUFFIXES)),
+)
+def test_any_json_gets_a_file_or_a_refusal(client, field, value, output_format):
+    body = json.dumps({"segments": [SEGMENTS[0] | {field: value}], field: value})
+    headers = {"Content-Type": "application/json"}
+    assert client.post(f"/api/export?format={output_format}", content=body, headers=headers).status_code in (200, 422)
+
+
+def test_a_name_stays_text_in_a_spreadsheet(client):
+    table = {"columns": ["path", "duration"], "rows": [{"path": '=1+1,"a"', "duration": 2.5}]}
+    rows = csv.reader(client.post("/api/export/table", json=table).text.splitlines())
+    assert list(rows) == [["path", "duration"], ['\'=1+1,"a"', "2.5"]]
