@@ -67,7 +67,10 @@ def judge_turns(audio: Audio, turns: Sequence[Turn], model: Model, smoothing: Sm
         for name, heard in found.items():
             pooled[name] += heard
     return Speakers(
-        {name: _without_spill(heard).verdict(model, smoothing.confidence) for name, heard in pooled.items()},
+        {
+            name: replace(heard, evidence=without_spill(heard.evidence)).verdict(model, smoothing.confidence)
+            for name, heard in pooled.items()
+        },
         tuple(
             JudgedTurn(
                 one.turn,
@@ -121,8 +124,8 @@ def _hear(voices: Voices, speaking: np.ndarray, first: int, last: int) -> _Heard
     return _Heard(evidence, len(alone), int(np.count_nonzero(~alone)), bool(own.is_speech[~alone].any()))
 
 
-def _without_spill(heard: _Heard) -> _Heard:
-    evidence = heard.evidence
+def without_spill(evidence: Evidence) -> Evidence:
+    """A speaker's evidence, such that a little of another voice does not make them `mixed`."""
     if min(evidence.clearly_female_frames, evidence.clearly_male_frames) < _MIXED_SHARE * evidence.speech_frames:
-        return replace(heard, evidence=replace(evidence, clearly_female_frames=0, clearly_male_frames=0))
-    return heard
+        return replace(evidence, clearly_female_frames=0, clearly_male_frames=0)
+    return evidence

@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
+from math import inf
 from typing import IO, Any, TypeVar
 
 import click
@@ -22,6 +23,7 @@ _AUDIO_ENDINGS = (".aac", ".flac", ".m4a", ".mkv", ".mp3", ".mp4", ".ogg", ".opu
 
 inputs = click.argument("paths", metavar="FILE_OR_FOLDER...", nargs=-1, required=True)
 singing = click.option("--singing", is_flag=True, help="Judge a singer's voice too. Otherwise singing is music.")
+track = click.option("--track", type=click.IntRange(min=0), default=0, help="Audio track, counted from 0.")
 encoding = click.option("--encoding", metavar="NAME", help="Of a text file that is not Unicode, such as cp1251.")
 
 
@@ -81,9 +83,11 @@ def count_audio(paths: Sequence[str]) -> int | None:
 class Monitor:
     """Reports progress, damage and failures on standard error. Leaving it sets the exit status."""
 
-    def __init__(self, count: Callable[[], int | None] = lambda: 1, unit: str = "file") -> None:
-        self._count, self._unit = count, unit
-        self._bar_due = time.monotonic() + _BAR_AFTER_SECONDS if sys.stderr.isatty() else float("inf")
+    def __init__(
+        self, count: Callable[[], int | None] = lambda: 1, unit: str = "file", most_errors: float = inf
+    ) -> None:
+        self._count, self._unit, self._most_errors = count, unit, most_errors
+        self._bar_due = time.monotonic() + _BAR_AFTER_SECONDS if sys.stderr.isatty() else inf
         self._bar: Any = None
         self._is_single = False
         self._done = self._failed = 0
@@ -92,12 +96,16 @@ class Monitor:
         return self
 
     def __exit__(self, kind: object, *_: object) -> None:
-        if self._bar is not None:
-            self._bar.close()
+        self.close()
         if kind is None and self._failed:
             if self._done > 1:
                 click.echo(f"{self._failed:,} of {self._done:,} {self._unit}s failed.", err=True)
             raise click.exceptions.Exit(1)
+
+    def close(self) -> None:
+        """Take the bar away."""
+        if self._bar is not None:
+            self._bar.close()
 
     def heard(self, seconds: float, total: float | None) -> None:
         """Follow the audio that this process reads itself."""
@@ -125,7 +133,8 @@ class Monitor:
         self._done += 1
         if outcome.error is not None:
             self._failed += 1
-            self.say(f"Error: {outcome.error}")
+            if self._failed <= self._most_errors:
+                self.say(f"Error: {outcome.error}")
         elif damaged := getattr(outcome.result, "damaged_seconds", 0):
             self.say(f"Warning: {outcome.path}: {damaged:g} s of damaged audio count as silence")
         elif self._bar is not None and sys.stdout.isatty():

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain, islice
 
 from voxtally.errors import FormatError
@@ -20,6 +21,7 @@ _HEADER_WITHIN_LINES = 100
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-"})
 
 
+@lru_cache(maxsize=1024)
 def column_key(name: str) -> str:
     """The form in which column names are compared. A unit, as in "Start (s)", is dropped."""
     bare = re.sub(r"[(\[](s|sec|secs|seconds)[)\]]$", "", name.strip().casefold())
@@ -42,6 +44,10 @@ class Row:
         index = self.table.find(column)
         return "" if index is None else unguard(self.cells[index].strip())
 
+    def get(self, column: Column) -> str | None:
+        """None if the table has no such column."""
+        return None if self.table.find(column) is None else self[column]
+
     @property
     def where(self) -> str:
         return f"{self.table.name}, line {self.line}"
@@ -57,8 +63,10 @@ class Row:
         """Like `number`, but never negative, and a clock such as 1:02:03 is read too."""
         if (text := self[column]).casefold() in _MISSING:
             return None
-        with at_line(self.table.name, self.line):
+        try:
             return parse_seconds(text, decimal_comma=self.table.separator != ",")
+        except ValueError as error:
+            raise FormatError(f"{self.where}: {error}") from None
 
 
 class Table:
@@ -70,6 +78,7 @@ class Table:
         head = list(islice(lines, _HEADER_WITHIN_LINES))
         self._header_line, self.separator, self.columns = _find_header(name, head, required)
         self.header = head[self._header_line - 1].rstrip("\r\n")
+        self.line_ending = "\r\n" if head[self._header_line - 1].endswith("\r\n") else "\n"
         self.keys = [column_key(column) for column in self.columns]
         self._lines = chain(head[self._header_line :], lines)
         self._found: dict[Column, int | None] = {}

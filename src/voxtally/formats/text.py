@@ -4,8 +4,9 @@ import io
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain, islice
 
 from voxtally.errors import FormatError
 from voxtally.formats.locations import open_binary
@@ -40,6 +41,30 @@ def iter_lines(path: StrPath, encoding: str | None = None) -> Iterator[str]:
             yield line
 
 
+def look_ahead(lines: Iterator[str]) -> tuple[str, Iterator[str]]:
+    """Enough of the text to tell its format, and all of the lines."""
+    head = list(islice(lines, 100))
+    return _plain("".join(line[:1000] for line in head)), chain(head, lines)
+
+
+def join_lines(name: str, lines: Iterable[str]) -> str:
+    """Like `read_text`, for a file that is already open."""
+    text = io.StringIO()
+    for line in lines:
+        text.write(line)
+        _check_size(name, text.tell())
+    return _plain(text.getvalue())
+
+
+def _check_size(name: str, size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise FormatError(f"{name}: larger than the limit of {MAX_FILE_BYTES >> 20} MB for a file of this kind")
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"\r\r?\n|\r", "\n", text).replace("\ufeff", "").rstrip("\x1a")
+
+
 def read_text(path: StrPath, encoding: str | None = None) -> str:
     """A whole file, with newlines for its line endings."""
     name = os.fspath(path)
@@ -50,9 +75,8 @@ def read_text(path: StrPath, encoding: str | None = None) -> str:
 def decode_text(name: str, data: bytes, encoding: str | None = None) -> str:
     from charset_normalizer import from_bytes
 
+    _check_size(name, len(data))
     with _naming_errors(name):
-        if len(data) > MAX_FILE_BYTES:
-            raise FormatError(f"{name}: larger than the limit of {MAX_FILE_BYTES >> 20} MB for a file of this kind")
         text = (
             data.decode(encoding) if encoding else from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
         )
@@ -60,7 +84,7 @@ def decode_text(name: str, data: bytes, encoding: str | None = None) -> str:
         raise FormatError(
             f"{name}: not text in UTF-8, UTF-16 or Windows-1252. Name its encoding, as --encoding cp1251."
         )
-    return re.sub(r"\r\r?\n|\r", "\n", str(text)).replace("\ufeff", "").rstrip("\x1a")
+    return _plain(str(text))
 
 
 def parse_number(text: str, *, decimal_comma: bool = True) -> float:

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from pathlib import PurePath
 from typing import IO, Any
 
@@ -12,7 +13,7 @@ from voxtally.formats import audacity, rttm, subtitles, textgrid
 from voxtally.formats.locations import write_text
 from voxtally.formats.rows import to_json, write_objects, write_rows
 from voxtally.formats.tables import Row, Table
-from voxtally.formats.text import at_line, check_order, parse_seconds, read_text
+from voxtally.formats.text import at_line, check_order, join_lines, parse_seconds, read_text
 from voxtally.formats.turns import parse_turns
 from voxtally.outputs import StrPath
 from voxtally.results import SEGMENT_LABELS, SPEECH_LABELS, Timeline
@@ -143,7 +144,24 @@ def read_timeline(path: StrPath, *, tier: str | None = None, encoding: str | Non
 
 
 def parse_timeline(name: str, text: str, tier: str | None = None) -> list[Span]:
-    return [Span(span.start, span.end, usual_label(span.label)) for span in _parse(name, text, tier)]
+    recordings = parse_recordings(name, text, tier)
+    if len(recordings) > 1:
+        raise FormatError(f"{name}: this holds several recordings. Give each a file of its own.")
+    return recordings[None]
+
+
+def parse_recordings(name: str, text: str, tier: str | None = None) -> dict[str | None, list[Span]]:
+    """The spans of each recording by its name, or of the only one under None."""
+    recordings: dict[str | None, list[Span]] = {}
+    for recording, span in _parse(name, text, tier):
+        recordings.setdefault(recording, []).append(Span(span.start, span.end, usual_label(span.label)))
+    return recordings if len(recordings) > 1 else {None: next(iter(recordings.values()), [])}
+
+
+def is_table(head: str) -> bool:
+    """Whether text that begins like this is CSV or TSV, given that it is not JSON."""
+    signatures = (textgrid.SIGNATURE, subtitles.SIGNATURE, rttm.SIGNATURE, audacity.SIGNATURE)
+    return bool(head.strip()) and not any(signature.search(head) for signature in signatures)
 
 
 def usual_label(label: str) -> str:
@@ -157,23 +175,27 @@ def span_of_row(row: Row) -> Span:
     return Span(start, end, usual_label(row[LABEL]))
 
 
-def span_of_object(segment: Any) -> Span:
-    """Raises ValueError unless this is a segment, as JSON holds it."""
+def spans_of_object(one: dict[str, Any]) -> Iterator[Span]:
+    """Those of a timeline or a segment, as JSON holds them. Raises ValueError if it is neither."""
+    return map(_span_of_segment, one["segments"] if isinstance(one.get("segments"), list) else [one])
+
+
+def _span_of_segment(segment: Any) -> Span:
     if not isinstance(segment, Mapping) or not {"start", "end", "label"} <= segment.keys():
         raise ValueError("a segment needs a start, an end and a label")
     start, end = check_order(parse_seconds(str(segment["start"])), parse_seconds(str(segment["end"])))
     return Span(start, end, usual_label(str(segment["label"]).strip()))
 
 
-def iter_objects(name: str, text: str) -> Iterator[tuple[int, dict[str, Any]]]:
+def iter_objects(name: str, text: str, line: int = 1) -> Iterator[tuple[int, dict[str, Any]]]:
     """The objects of a JSON value, a JSON array or JSON lines, each with the line that it starts on."""
-    decoder, position, line = json.JSONDecoder(), 0, 1
+    decoder, position = json.JSONDecoder(), 0
     while (start := json.decoder.WHITESPACE.match(text, position).end()) < len(text):  # type: ignore[attr-defined]
         line += text.count("\n", position, start)
         try:
             value, position = decoder.raw_decode(text, start)
         except (ValueError, RecursionError) as error:
-            raise FormatError(f"{name}: not valid JSON ({error})") from None
+            raise FormatError(f"{name}, line {line}: not valid JSON ({error})") from None
         for one in value if isinstance(value, list) else [value]:
             if not isinstance(one, dict):
                 raise FormatError(f"{name}, line {line}: expected a JSON object")
@@ -184,22 +206,34 @@ def iter_objects(name: str, text: str) -> Iterator[tuple[int, dict[str, Any]]]:
         line += text.count("\n", start, position)
 
 
-def _parse(name: str, text: str, tier: str | None) -> Iterator[Span]:
+def stream_objects(name: str, lines: Iterator[str]) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Like `iter_objects`, and in flat memory as long as each object has a line of its own."""
+    for number, line in enumerate(lines, 1):
+        text = line.strip("\ufeff\x1a \t\r\n").removesuffix(",")
+        if text.startswith("{") and text.endswith("}"):
+            yield from iter_objects(name, text, number)
+        elif text not in ("", "[", "]"):
+            rest = join_lines(name, chain([line], lines))
+            is_in_array = text.startswith("{") and rest.rstrip().endswith("]")
+            yield from iter_objects(name, "[" * is_in_array + rest, number)
+
+
+def _parse(name: str, text: str, tier: str | None) -> Iterator[tuple[str | None, Span]]:
     if text.lstrip().startswith(("{", "[")):
         for line, one in iter_objects(name, text):
             with at_line(name, line):
-                yield from map(span_of_object, one["segments"] if isinstance(one.get("segments"), list) else [one])
+                yield from ((str(one.get("path")), span) for span in spans_of_object(one))
     elif textgrid.SIGNATURE.search(text, 0, 500):
-        yield from _choose_tier(name, textgrid.parse(name, text), tier)
+        yield from ((None, span) for span in _choose_tier(name, textgrid.parse(name, text), tier))
     elif (turns := parse_turns(name, text)) is not None:
-        if len({turn.recording for turn in turns}) > 1:
-            raise FormatError(f"{name}: this holds several recordings. Give each a file of its own.")
         for turn in turns:
-            yield Span(turn.start, turn.end, turn.speakers[0] if turn.speakers else (turn.text or "").strip())
+            label = turn.speakers[0] if turn.speakers else (turn.text or "").strip()
+            yield turn.recording, Span(turn.start, turn.end, label)
     elif audacity.SIGNATURE.match(text):
-        yield from audacity.parse(name, text)
+        yield from ((None, span) for span in audacity.parse(name, text))
     else:
-        yield from map(span_of_row, Table(name, (f"{line}\n" for line in text.split("\n")), [START, END, LABEL]))
+        for row in Table(name, (f"{line}\n" for line in text.split("\n")), [START, END, LABEL]):
+            yield row["path"], span_of_row(row)
 
 
 def _choose_tier(name: str, tiers: dict[str, list[Span]], tier: str | None) -> list[Span]:

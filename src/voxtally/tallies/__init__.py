@@ -1,0 +1,1 @@
+"""Speaking time and share, added up from results by any grouping."""

@@ -1,0 +1,55 @@
+import os
+from itertools import count, islice
+
+import pytest
+from faulty_jobs import FaultyJob
+
+from voxtally.batch.inputs import Input
+from voxtally.batch.runner import Resources, run_job
+
+
+def run(chunks, **resources):
+    items = ([Input(name, name) for name in chunk] for chunk in chunks)
+    return run_job(FaultyJob(), items, Resources(**resources))
+
+
+def is_alive(pid):
+    try:
+        os.kill(pid, 0)
+    except ProcessLookupError:
+        return False
+    return True
+
+
+def test_a_crash_and_a_bug_fail_alone_and_are_named():
+    outcomes = list(run([["a", "crash", "b"], ["bug", "c"]], jobs=2))
+    assert [one.path for one in outcomes if one.result] == ["a", "b", "c"]
+    assert outcomes[1].error.startswith("crash: its worker crashed")
+    assert outcomes[3].error == "bug: the analysis failed (ZeroDivisionError: a bug)"
+    assert not any(is_alive(one.result) for one in outcomes if one.result)
+
+
+def test_a_hang_fails_alone_while_slow_progress_does_not():
+    hang, slow = run([["hang"], ["slow"]], jobs=2, timeout=3)
+    assert hang.error == "hang: its worker made no progress for 3 s, and was stopped"
+    assert slow.error is None
+
+
+def test_one_job_or_one_input_stays_in_this_process():
+    assert {one.result for one in [*run([["a"], ["b"]], jobs=1), *run([["a"]], jobs=4)]} == {os.getpid()}
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_full_disk_stops_the_batch(jobs):
+    with pytest.raises(OSError, match="No space"):
+        list(run([["a"], ["full"]], jobs=jobs))
+
+
+def test_endless_inputs_are_taken_lazily_and_closing_ends_the_workers():
+    numbers = count()
+    outcomes = run(([str(number)] for number in numbers), jobs=2)
+    taken = list(islice(outcomes, 200))
+    outcomes.close()
+    assert [one.path for one in taken] == list(map(str, range(200)))
+    assert next(numbers) < 300
+    assert not any(is_alive(one.result) for one in taken)
