@@ -31,3 +31,11 @@ def female_samples():
 @pytest.fixture(scope="session")
 def male_samples():
     return read_audio(support.MALE_CLIP)
+
+
+@pytest.fixture(scope="session")
+def corpus(tmp_path_factory):
+    """The table of a small labelled corpus, which tests must not change."""
+    from labelled import make_corpus
+
+    return make_corpus(tmp_path_factory.mktemp("corpus"))
