@@ -12,6 +12,8 @@ from voxtally.analysis.measures import measure_acoustic
 from voxtally.audio import Audio, read_audio
 from voxtally.evaluation.ages import is_adult
 from voxtally.features.mfcc import mfcc_frames
+from voxtally.formats.rows import write_rows
+from voxtally.outputs import write_whole
 
 ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"
@@ -39,3 +41,15 @@ def mfcc_inputs(paths: list[str]) -> list[np.ndarray]:
 @_cached
 def acoustic_rows(paths: list[str], variant: str = "voicecsv") -> np.ndarray:
     return np.array([measure_acoustic(Audio(path), variant, resample=True) for path in paths])
+
+
+def write_table(name: str, rows: list[dict]) -> Path:
+    """A CSV file among the work files, as a user would bring one."""
+    with write_whole(WORK / name) as file:
+        write_rows(rows, list(rows[0]), file, "csv")
+    return WORK / name
+
+
+@_cached
+def static_inputs(paths: list[str]) -> list[np.ndarray]:
+    return [mfcc_frames([read_audio(path)], "static").inputs for path in paths]

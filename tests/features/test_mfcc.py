@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy.signal import lfilter
 from support import RATE
 
+from voxtally.features import mfcc
 from voxtally.features.mfcc import mfcc_frames
 
 
@@ -65,3 +66,13 @@ def test_log_f0_is_interpolated_and_missing_only_without_any_voice(male_samples)
     assert np.isnan(frames.f0).any() and np.isfinite(frames.inputs).all()
     silence = mfcc_frames([np.zeros(RATE)]).inputs
     assert np.isfinite(silence[:, :38]).all() and np.isnan(silence[:, 38]).all()
+
+
+def test_a_long_recording_gives_the_same_frames_in_parts(male_samples, monkeypatch):
+    samples = np.tile(male_samples, 5)
+    whole = mfcc_frames([samples])
+    monkeypatch.setattr(mfcc, "_PART_FRAMES", 400)
+    parts = list(mfcc.iter_mfcc_frames([samples]))
+    assert len(parts) == 3
+    for name in ("times", "mfcc", "f0"):
+        np.testing.assert_allclose(np.concatenate([getattr(part, name) for part in parts]), getattr(whole, name))

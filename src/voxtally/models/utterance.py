@@ -14,6 +14,7 @@ from voxtally.models.neighbours import Neighbours
 
 KIND = "utterance"
 SHORTEST_PIECE = 10  # Frames.
+_RUNAWAY = 1e6  # Log odds that only a state without bound can give.
 Judge = Callable[[Sequence[np.ndarray]], np.ndarray]
 
 
@@ -46,13 +47,14 @@ class UtteranceModel(GenderOnlyModel):
         self.judge_inputs([np.zeros((2, MFCC_COUNT + 1), np.float32)])  # Shows that the shapes fit together.
 
     def judge_inputs(self, clips: Sequence[np.ndarray]) -> list[np.ndarray]:
-        """The log odds of `female` in each piece of each clip, given as `MfccFrames.inputs`."""
+        """The log odds of `female` in each piece of each clip, given as `MfccFrames.inputs`. NaN marks an overflow."""
         with np.errstate(all="ignore"):
             standardised = [standardise(clip, self._weights) for clip in clips]
             logits = judge_pieces(self._judge, standardised, self._piece_frames)
-        if not all((np.abs(values) < 1e30).all() for values in logits):
-            raise ModelError(f"{self.file.name}: the network's output overflowed. Train it again as 'sligru'.")
-        return logits
+        return [np.where(np.abs(values) < _RUNAWAY, values, np.nan) for values in logits]
 
     def female_logits(self, windows: Sequence[Window]) -> list[np.ndarray]:
-        return self.judge_inputs([mfcc_frames([window.samples], self._layout).inputs for window in windows])
+        logits = self.judge_inputs([mfcc_frames([window.samples], self._layout).inputs for window in windows])
+        if any(np.isnan(values).any() for values in logits):
+            raise ModelError(f"{self.file.name}: the network's state overflowed. Train it again as 'sligru'.")
+        return logits

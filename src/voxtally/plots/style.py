@@ -12,14 +12,14 @@ from voxtally.errors import FormatError
 from voxtally.formats.rows import printable
 from voxtally.outputs import StrPath, write_whole
 
-# The voices' colours stay apart for colour-blind readers.
+# As on the web page.
 COLOURS = {
-    "female": "#e08214",
-    "male": "#5e4fa2",
-    "unsure": "#b8a9a0",
-    "music": "#35978f",
-    "noise": "#7d8791",
-    "silence": "#dde1e5",
+    "female": "#e99b0c",
+    "male": "#0b6e63",
+    "unsure": "#7d8583",
+    "music": "#9a86e0",
+    "noise": "#b3b0a7",
+    "silence": "#e4e2dc",
 }
 INK, FAINT, GRID = "#22272e", "#667079", "#e6e9ec"
 _UNDATED = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}

@@ -35,7 +35,7 @@ def draw_pitch(axes: Axes, times: np.ndarray, hz: np.ndarray) -> None:
     """`hz` is NaN where there is no voiced speech."""
     voiced = np.flatnonzero(~np.isnan(hz))
     shown = voiced[column_starts(len(voiced), 4 * COLUMNS)]
-    size = float(np.interp(np.log10(len(shown) + 1), [2, 3.7], [4, 1.2]))
+    size = float(np.interp(np.log10(len(shown) + 1), [2, 3.7], [7, 1.8]))
     axes.plot(times[shown], hz[shown], ".", color=INK, markersize=size, markeredgewidth=0)
     axes.set_yscale("log")
     axes.set_ylim(55, 650)

@@ -30,7 +30,7 @@ def draw_tree(tree: Tree, title: str, path: Sequence[Question] = ()) -> Figure:
 
     place(0, 0)
     levels = 1 + max(depth for depth, _ in places.values())
-    figure = new_figure(max(1.55 * levels + 0.5, 8), 0.3 * len(ends) + 1.3, title)
+    figure = new_figure(max(1.35 * levels + 0.5, 8), 0.32 * len(ends) + 1.3, title)
     figure.supxlabel("The upper branch is yes, the lower no. Shares are of training rows.", size=9, color=FAINT)
     axes = figure.add_subplot()
     axes.set(xlim=(-0.5, levels - 0.3), ylim=(len(ends), -1))

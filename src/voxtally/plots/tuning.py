@@ -14,7 +14,7 @@ def draw_tuning(tuning: Tuning) -> dict[str, Figure]:
     roc = new_figure(4.8, 4.8)
     logits = tree.female_logits(rows)
     draw_roc(roc.add_subplot(), "male", ~is_female, {"Hard labels": logits < 0, "Leaf shares": -logits})
-    title = f"{tuning.best.settings}: {len(tree)} nodes, depth {tree.depth}"
+    title = f"{tuning.best.settings}: {len(tree)} nodes"
     return {"tree": draw_tree(tree, title), "roc": roc, "sweeps": _draw_sweeps(tuning)}
 
 
@@ -24,7 +24,14 @@ def _draw_sweeps(tuning: Tuning) -> Figure:
     columns = figure.subplots(2, len(widths), sharex="col", sharey="row", width_ratios=widths, height_ratios=(3, 2)).T
     for (name, points), (above, below) in zip(tuning.sweeps.items(), columns, strict=True):
         values, is_first = [str(getattr(point.settings, name)) for point in points], above is columns[0][0]
-        above.plot(values, [point.validation_auc for point in points], "o" if name == "impurity" else "o-", color=INK)
+        above.plot(
+            values,
+            [point.validation_auc for point in points],
+            "o" if name == "impurity" else "o-",
+            color="#c3c9cf",
+            markerfacecolor=INK,
+            markeredgecolor=INK,
+        )
         for value, point in zip(values, points, strict=True):
             where = {"xytext": (0, 7), "textcoords": "offset points", "ha": "center"}
             above.annotate(f"{point.validation_auc:.3f}", (value, point.validation_auc), size=8, color=INK, **where)

@@ -33,7 +33,14 @@ def fit_frame_network(
     on_step: Callable[[int], None],
 ) -> ModelFile:
     """Adapts `base` if there is one."""
-    plan = FitSettings(settings.steps, seed, settings.learning_rate, pool_size=_SCENES_KEPT, voiceprint_weight=0.0)
+    plan = FitSettings(
+        settings.steps,
+        seed,
+        settings.learning_rate,
+        pool_size=_SCENES_KEPT,
+        voiceprint_weight=0.0,
+        checkpoint_every=_CHECKPOINT_EVERY,
+    )
     with torch.random.fork_rng():
         torch.manual_seed(seed)
         network = _Settled.from_file(base) if base else FrameNetwork()

@@ -13,11 +13,15 @@ from voxtally.errors import ModelError
 from voxtally.models.encoders import judge_in_batches, pad_pieces
 from voxtally.models.utterance import judge_pieces
 from voxtally.outputs import write_whole
+from voxtally.training.sgru import SGRULayer
 from voxtally.training.splits import balanced_error
 from voxtally.training.utterance_networks import UtteranceNetwork
 from voxtally.training.utterance_settings import UtteranceSettings
 
 _LEAST_IMPROVEMENT = 0.001
+_RUNAWAY = 1e4  # Gradients and batch statistics are of order 1.
+_SHRINK = 0.95
+_MOST_RUNAWAYS = 50  # In a row.
 
 
 def fit_network(
@@ -69,6 +73,7 @@ class _Trainer:
         self._network, self._settings, self._device = network, settings, device
         self._optimiser = torch.optim.Adam(network.parameters(), settings.learning_rate, fused=True)
         self._half_precision = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+        self._runaways = 0
         self.errors: list[float] = []
         self.best = network.state_dict()
 
@@ -84,12 +89,24 @@ class _Trainer:
     def learn(self, pieces: list[np.ndarray], is_female: np.ndarray) -> None:
         self._network.train()
         classes = torch.as_tensor(~is_female, device=self._device).long()
+        statistics = [(buffer, buffer.clone()) for buffer in self._network.buffers() if buffer.is_floating_point()]
         loss = torch.nn.functional.cross_entropy(self._logits(*pad_pieces(pieces)), classes)
-        if not loss.isfinite():
-            raise ModelError("Training overflowed. Use shorter clips, or the stabilised 'sligru'.")
         self._optimiser.zero_grad()
         loss.backward()
-        self._optimiser.step()
+        size = torch.nn.utils.get_total_norm([one.grad for one in self._network.parameters() if one.grad is not None])
+        if size < _RUNAWAY and all(buffer.abs().max() < _RUNAWAY for buffer, _ in statistics):
+            self._optimiser.step()
+            self._runaways = 0
+            return
+        # Nothing bounds the SGRU's state. One batch on which it runs away would spoil the batch norm and Adam for good.
+        for buffer, earlier in statistics:
+            buffer.copy_(earlier)
+        for layer in self._network.layers:
+            if isinstance(layer, SGRULayer):  # Or every later batch would run away too.
+                layer.recurrent.data *= _SHRINK
+        self._runaways += 1
+        if self._runaways == _MOST_RUNAWAYS:
+            raise ModelError("The network's state keeps overflowing. Use shorter clips, or the stabilised 'sligru'.")
 
     def end_epoch(self, clips: list[np.ndarray], is_female: np.ndarray) -> None:
         """Keep the best weights, and halve the rate if the error has stopped falling."""
