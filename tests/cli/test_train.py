@@ -9,7 +9,7 @@ def test_a_trained_model_runs_without_the_training_extra(corpus, tmp_path):
     small = ("--kind", "sligru", "--width", 4, "--epochs", 1, "--clip-seconds", 0.3, "--no-f0")
     done = invoke("train", corpus.parent, "-o", tmp_path / "m", *small, "--jobs", 1)
     assert done.exit_code == 0 and "4 clips, 2 speakers" in done.stdout
-    core = "import runpy, sys; sys.modules.update(torch=None, scipy=None, sklearn=None); runpy.run_module('voxtally')"
+    core = "import sys, voxtally.cli.main as m; sys.modules.update(torch=None, scipy=None, sklearn=None); m.main()"
 
     def run(*arguments):
         return subprocess.run([sys.executable, "-c", core, *arguments], capture_output=True, text=True, check=False)

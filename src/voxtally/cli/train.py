@@ -10,6 +10,7 @@ from voxtally.evaluation.reports import group_table
 from voxtally.experiments.datasets import is_feature_table
 from voxtally.experiments.training import Settings, train
 from voxtally.formats.rows import printable
+from voxtally.models.loading import shipped_models
 from voxtally.models.tree import MAX_DEPTH
 from voxtally.training.frame_settings import AdaptSettings, NetworkSettings
 from voxtally.training.tree import IMPURITIES, MAX_BINS, TreeSettings
@@ -57,6 +58,7 @@ def command(data: str, output: str, kind: str | None, hold_out: float, seed: int
     options.refuse_unused(given, f"to --kind {kind}")
     with labelled.Stages() as progress:
         trained = train(data, settings, output=output, hold_out=hold_out, seed=seed, progress=progress, **reading)
-    click.echo(printable(f"Wrote {output}. Use it with: --model {output}"))
+    name = f"./{output}" if output in shipped_models() else output
+    click.echo(printable(f"Wrote {output}. Use it with: --model {name}"))
     if trained.scores:
         labelled.write_tables([group_table("On held-out speakers, with 95 % intervals", trained.scores)], sys.stdout)

@@ -11,7 +11,7 @@ LEVEL = 0.95
 
 @dataclass(frozen=True, slots=True)
 class Estimate:
-    """A figure with its 95 % interval. There is no interval where there is only one group to draw."""
+    """A figure with its 95 % interval. There is none where all draws agree, which means too few groups."""
 
     value: float
     low: float | None = None
@@ -36,4 +36,4 @@ def bootstrap(statistic: Callable[[np.ndarray], float], groups: Sequence[Hashabl
         draws = (np.bincount(rng.integers(count, size=count), minlength=count) for _ in range(RESAMPLES))
         values = np.array([statistic(draw.astype(float)[group_of_row]) for draw in draws])
     low, high = np.quantile(values[np.isfinite(values)], [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
-    return Estimate(value, float(low), float(high))
+    return Estimate(value, float(low), float(high)) if low < high else Estimate(value)

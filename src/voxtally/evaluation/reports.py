@@ -89,7 +89,9 @@ class Evaluation:
         figures = [[title, show(self.scores, name)] for name, title in TITLES.items() if show(self.scores, name)]
         yield TextTable("Scores", ["Score", "Value"], figures)
         confusion = self.scores.confusion
-        counts = [[name, *(f"{count:,.0f}" for count in row.values())] for name, row in confusion.items()]
+        counts = [
+            [name, *(f"{count:,.0f}" for count in row.values())] for name, row in confusion.items() if any(row.values())
+        ]
         columns = ["Reference", *(f"Found {name}" for name in confusion["female"])]
         yield TextTable(f"Confusion, in {'clips' if self.of_clips else 'seconds'}", columns, counts)
         for column, group in self.groups.items():

@@ -13,6 +13,7 @@ FRAME_SECONDS = 0.01
 # In a reference, `speech` and `unsure` are speech of no stated gender, so any speech label is right there.
 FEMALE, MALE, OTHER_SPEECH, NON_SPEECH, _UNSCORED = range(5)
 CLASS_NAMES = ("female", "male", "unsure", "non-speech")
+_REFERENCE_NAMES = ("female", "male", "speech", "non-speech")
 _CLASS_OF_LABEL = {"female": FEMALE, "male": MALE, "unsure": OTHER_SPEECH, "speech": OTHER_SPEECH}
 _CLASS_OF_LABEL |= {"overlap": _UNSCORED, "unscored": _UNSCORED}
 REFERENCE_LABELS = (*_CLASS_OF_LABEL, "music", "noise", "silence")
@@ -118,6 +119,6 @@ def score_timelines(comparisons: Sequence[np.ndarray]) -> TimelineScores:
         false_speech=ratio(false, true[:, NON_SPEECH]),
         share_error=ratio(np.nan_to_num(shares) ** 2, ~np.isnan(shares), 0.5),
         confusion={
-            name: dict(zip(CLASS_NAMES, row, strict=True)) for name, row in zip(CLASS_NAMES, totals, strict=True)
+            name: dict(zip(CLASS_NAMES, row, strict=True)) for name, row in zip(_REFERENCE_NAMES, totals, strict=True)
         },
     )

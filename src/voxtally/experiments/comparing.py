@@ -15,6 +15,7 @@ from voxtally.experiments.progress import StageProgress, no_progress
 from voxtally.experiments.trials import Trial, run_trial
 from voxtally.outputs import StrPath
 from voxtally.training.utterance_settings import UtteranceSettings
+from voxtally.training.utterances import load_trainer
 
 COMPARED = ("sgru", "gru", "lstm", "cnn", "knn")
 _FEWEST_SPEAKERS = 3  # Of each class: one each to train, validate and test.
@@ -55,6 +56,7 @@ def compare_networks(
     """
     settings = settings or UtteranceSettings()
     prepared = prepare(data, Reading(**reading), None, 0, for_tree=False)
+    load_trainer(architectures)
     add_values(prepared, partial(mfcc_inputs, layout=settings.layout), progress)
     for female in (True, False):
         if len({one.speaker for one in prepared.examples if one.female == female}) < _FEWEST_SPEAKERS:

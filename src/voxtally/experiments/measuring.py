@@ -8,6 +8,7 @@ from voxtally.audio.reader import Audio, Progress
 from voxtally.batch.chunks import iter_chunks
 from voxtally.batch.inputs import Input
 from voxtally.batch.jobs import Job, Outcome, Result
+from voxtally.batch.parts import iter_audio
 from voxtally.batch.runner import Resources, run_job
 from voxtally.errors import AudioError, VoxtallyError
 
@@ -25,9 +26,9 @@ class _MeasureJob(Job[Result], Generic[Result]):
 
     def run(self, items: Sequence[Input], progress: Progress | None) -> list[Result | VoxtallyError]:
         results: list[Result | VoxtallyError] = []
-        for item in items:
+        for audio in iter_audio(items, progress):
             try:
-                results.append(self.measure(item.audio(progress)))
+                results.append(self.measure(audio))
             except AudioError as error:
                 results.append(error)
         return results

@@ -28,6 +28,7 @@ from voxtally.training.splits import hold_out
 
 MAX_BYTES = 8 << 30  # Of what is trained on: 37 hours of samples, or 150 of MFCC frames.
 _MOST_SHOWN = 20
+_HIGHEST_MEANFREQ = 0.28
 
 
 @dataclass(frozen=True, slots=True)
@@ -198,6 +199,8 @@ def add_acoustic_features(data: Prepared, variant: str, progress: StageProgress)
     data.values = [example.features for example in data.examples if example.features is not None]
     if not data.values:
         add_values(data, partial(measure_acoustic, variant=variant, resample=True), progress)
+    elif any(row[0] > _HIGHEST_MEANFREQ for row in data.values):
+        data.note("Some meanfreq is above 0.28. A tree fitted to features that are not in kHz will misjudge audio.")
     lacking = np.flatnonzero(np.isnan(data.values).any(axis=1)).tolist()
     data.leave_out("Rows that lack a feature", {row: acoustic.why_missing(data.values[row]) for row in lacking})
 

@@ -64,7 +64,7 @@ def _of_row(row: Row, group_columns: Sequence[str], tier: str | None) -> Referen
 
 def _read(audio: str, path: str | None, tier: str | None, groups: Mapping[str, str], pauses: bool = True) -> Reference:
     if (path := path or timeline_beside(audio)) is None:
-        raise FormatError(f"{audio}: it has no label, and no timeline of the same name lies beside it")
+        raise FormatError(f"{audio}: no timeline of its name lies beside it, and no CSV or TSV column gives its gender")
     spans = [Span(span.start, span.end, _known_label(span, path)) for span in read_timeline(path, tier=tier)]
     return Reference(Input(audio, audio), path, spans, groups, pauses)
 

@@ -28,7 +28,7 @@ from voxtally.training.checkpoints import job_key
 from voxtally.training.frame_settings import AdaptSettings, NetworkSettings
 from voxtally.training.tree import TreeSettings, fit_tree
 from voxtally.training.utterance_settings import UtteranceSettings
-from voxtally.training.utterances import fit_utterance_model
+from voxtally.training.utterances import fit_utterance_model, load_trainer
 
 Settings = NetworkSettings | TreeSettings | UtteranceSettings
 
@@ -119,6 +119,7 @@ class _Job:
         return self.data.sign(file, self.output, settings | {"seed": self.seed})
 
     def utterance_model(self, settings: UtteranceSettings) -> Model:
+        load_trainer([settings.architecture])
         add_values(self.data, partial(mfcc_inputs, layout=settings.layout), self.progress)
         rows = self.data.rows_of("train", "validation")
         held = np.isin(rows, self.data.rows_of("validation"))

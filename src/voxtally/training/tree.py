@@ -12,7 +12,7 @@ from voxtally.features.acoustic import check_variant
 from voxtally.models.tree import LEAF, MAX_DEPTH, Tree
 
 IMPURITIES = ("gini", "entropy")
-MAX_BINS = 10_000
+MAX_BINS = 1000
 
 
 @dataclass(frozen=True, slots=True)

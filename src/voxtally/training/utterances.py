@@ -1,6 +1,7 @@
 """Fit the SGRU paper's model, or one of its baselines, to MFCC and F0 frames."""
 
 from collections.abc import Callable, Sequence
+from importlib import import_module
 from itertools import compress
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,12 @@ from voxtally.training.utterance_settings import UtteranceSettings
 
 _NEIGHBOUR_COUNTS = (5, 1, 3, 9, 15, 25, 45)  # The first wins a tie.
 _WHOLE_CLIP_FRAMES = 2000
+
+
+def load_trainer(architectures: Sequence[str]) -> None:
+    """Import PyTorch if these need it, so that its absence shows before any audio is read."""
+    if set(architectures) != {"knn"}:
+        import_module("voxtally.training.utterance_fit")
 
 
 def fit_utterance_model(
