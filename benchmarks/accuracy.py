@@ -38,7 +38,9 @@ def dev_set(name: str) -> list[dict]:
     rows = read_rows(f"{name}.csv")
     paths = [DEV / row["path"] for row in rows]
     peer = ina_timelines(name, paths)
-    return [row | {"samples": read_audio(path), "peer": found} for row, path, found in zip(rows, paths, peer, strict=True)]
+    return [
+        row | {"samples": read_audio(path), "peer": found} for row, path, found in zip(rows, paths, peer, strict=True)
+    ]
 
 
 @cache
@@ -66,7 +68,9 @@ def scores(rows: list[dict], tool: int = 0):
 def percent(estimate: Estimate | None, complement: bool = False) -> str:
     if estimate is None:
         return "n/a"
-    values = [100 * (1 - v if complement else v) for v in (estimate.value, estimate.low, estimate.high) if v is not None]
+    values = [
+        100 * (1 - v if complement else v) for v in (estimate.value, estimate.low, estimate.high) if v is not None
+    ]
     return format(Estimate(values[0], *sorted(values[1:])), ".1f")
 
 

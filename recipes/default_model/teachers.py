@@ -48,7 +48,9 @@ def find_speech(samples: np.ndarray) -> np.ndarray:
 def embed_speakers(clips: list[np.ndarray]) -> np.ndarray:
     """Resemblyzer's unit vector for the first 1.6 s of each clip."""
     path = distribution("resemblyzer").locate_file("resemblyzer/pretrained.pt")
-    encoder = torch.nn.ModuleDict({"lstm": torch.nn.LSTM(40, 256, 3, batch_first=True), "linear": torch.nn.Linear(256, 256)})
+    encoder = torch.nn.ModuleDict(
+        {"lstm": torch.nn.LSTM(40, 256, 3, batch_first=True), "linear": torch.nn.Linear(256, 256)}
+    )
     weights = torch.load(path, map_location="cpu", weights_only=True)["model_state"]
     encoder.load_state_dict({name: weights[name] for name in encoder.state_dict()})
     mel = torch.tensor(librosa.filters.mel(sr=16_000, n_fft=400, n_mels=40))

@@ -1,23 +1,21 @@
 """Batches for the frame network, drawn from a pool of scenes that is renewed as training goes on."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from voxtally.features.frontend import FEATURE_COUNT, MEL_BANDS, clip_features, frame_power, network_input
 from voxtally.models.base import WINDOW_STEPS
-from voxtally.training.material import VOICEPRINT_SIZE
 from voxtally.training.scenes import SceneMaker
+from voxtally.training.traits import TRAIT_COUNT
 
 _PIECES = (1, 1, 1, 2, 2, 3, 6)  # Windows are cut up, since users bring clips of a second too.
 
 
-@dataclass(frozen=True)
-class Batch:
+class Batch(NamedTuple):
     inputs: np.ndarray  # (windows, frames, features)
     allowed: np.ndarray  # (windows, steps, 4)
-    female: np.ndarray  # (windows, steps)
-    voiceprint: np.ndarray  # (windows, steps, VOICEPRINT_SIZE)
+    traits: np.ndarray  # (windows, steps, TRAIT_COUNT)
 
 
 class ExamplePool:
@@ -27,15 +25,14 @@ class ExamplePool:
         self._maker = maker
         self._features = np.empty((capacity, 2 * WINDOW_STEPS, FEATURE_COUNT), np.float32)
         self._allowed = np.empty((capacity, WINDOW_STEPS, 4), bool)
-        self._female = np.empty((capacity, WINDOW_STEPS), np.float32)
-        self._voiceprint = np.empty((capacity, WINDOW_STEPS, VOICEPRINT_SIZE), np.float32)
+        self._traits = np.empty((capacity, WINDOW_STEPS, TRAIT_COUNT), np.float32)
         self._made = 0
 
     def renew(self, count: int) -> None:
         for _ in range(count):
             scene, slot = self._maker.scene(WINDOW_STEPS), self._made % len(self._features)
             self._features[slot] = clip_features(scene.samples)
-            self._allowed[slot], self._female[slot], self._voiceprint[slot] = scene.allowed, scene.female, scene.voiceprint
+            self._allowed[slot], self._traits[slot] = scene.allowed, scene.traits
             self._made += 1
 
     def draw(self, size: int) -> Batch:
@@ -44,9 +41,10 @@ class ExamplePool:
         count = size * int(rng.choice(_PIECES))
         features = self._features[slots].reshape(count, -1, FEATURE_COUNT)
         _colour(features, rng)
+        _suppress_noise(features[-count // 8 :], rng)
         inputs = network_input(features)
         _mask(inputs, rng)
-        targets = (self._allowed, self._female, self._voiceprint)
+        targets = (self._allowed, self._traits)
         return Batch(inputs, *(target[slots].reshape(count, -1, *target.shape[2:]) for target in targets))
 
 
@@ -61,6 +59,13 @@ def _colour(features: np.ndarray, rng: np.random.Generator) -> None:
     squeeze = rng.uniform(-0.1, 0.25, (count, 1)) * (rng.random((count, 1)) < 0.3)
     relative = power / (power.mean(axis=1, keepdims=True) + 1e-20) + 0.01
     features[..., :MEL_BANDS] *= (relative**-squeeze).astype(np.float32)[..., None]
+
+
+def _suppress_noise(features: np.ndarray, rng: np.random.Generator) -> None:
+    """Take away whatever is faint, as phones and low-rate codecs do."""
+    mel = features[..., :MEL_BANDS]
+    floor = mel.mean(axis=1, keepdims=True) * rng.uniform(0.02, 0.5, (len(mel), 1, 1)).astype(np.float32)
+    mel *= np.square(mel) / (np.square(mel) + np.square(floor) + 1e-20)
 
 
 def _mask(inputs: np.ndarray, rng: np.random.Generator) -> None:

@@ -9,13 +9,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from voxtally.models.base import FEMALE, SPEECH
+from voxtally.models.base import FEMALE
 from voxtally.outputs import write_whole
-from voxtally.training.examples import Batch, ExamplePool
-from voxtally.training.material import VOICEPRINT_SIZE, Material
+from voxtally.training.examples import ExamplePool
+from voxtally.training.material import Material
 from voxtally.training.network import FrameNetwork
 from voxtally.training.performances import VoiceChanges
 from voxtally.training.scenes import SceneMaker
+from voxtally.training.traits import GENDER, TRACT, TRAIT_COUNT, VOICEPRINT
 
 
 @dataclass(frozen=True)
@@ -28,26 +29,27 @@ class FitSettings:
     fresh_scenes: int = 8  # New scenes for each step.
     pool_size: int = 12_000
     voiceprint_weight: float = 1.0
+    tract_weight: float = 1.0
     checkpoint_every: int = 250
     changes: VoiceChanges = field(default_factory=VoiceChanges)
 
 
-def frame_loss(logits: Tensor, batch: Batch) -> Tensor:
+def frame_loss(logits: Tensor, allowed: Tensor, traits: Tensor) -> Tensor:
     """Cross-entropy of the kind of sound, plus that of the gender wherever one is known."""
-    allowed = torch.as_tensor(batch.allowed, device=logits.device)
-    female = torch.as_tensor(batch.female, device=logits.device)
     kinds = logits[..., :FEMALE]
     kind_loss = kinds.logsumexp(-1) - kinds.masked_fill(~allowed, -1e4).logsumexp(-1)
-    weight = ~female.isnan() * torch.where(allowed[..., SPEECH], 1.0, 0.5)
-    target = female.nan_to_num() * 0.99 + 0.005  # Keeps the logits small enough to average.
-    gender_loss = torch.nn.functional.binary_cross_entropy_with_logits(logits[..., FEMALE], target, weight)
+    gender = traits[..., GENDER]
+    target = 0.5 + 0.495 * gender.sign()  # Keeps the logits small enough to average.
+    gender_loss = torch.nn.functional.binary_cross_entropy_with_logits(logits[..., FEMALE], target, gender.abs())
     return kind_loss.mean() + 2.5 * gender_loss
 
 
-def voiceprint_loss(guess: Tensor, batch: Batch) -> Tensor:
-    """Telling who speaks, at any pitch, makes the network attend to the vocal tract."""
-    target = torch.as_tensor(batch.voiceprint, device=guess.device)
-    return (target.norm(dim=-1) - (torch.nn.functional.normalize(guess.float(), dim=-1) * target).sum(-1)).mean()
+def trait_loss(guess: Tensor, traits: Tensor, settings: FitSettings) -> Tensor:
+    """Telling who speaks, and how high the formants lie, at any pitch, makes the network attend to the vocal tract."""
+    voiceprint, direction = traits[..., VOICEPRINT], torch.nn.functional.normalize(guess[..., VOICEPRINT], dim=-1)
+    voiceprint_loss = voiceprint.norm(dim=-1) - (direction * voiceprint).sum(-1)
+    tract_loss = (guess[..., TRACT] - traits[..., TRACT]).square() * (traits[..., GENDER] != 0)
+    return settings.voiceprint_weight * voiceprint_loss.mean() + settings.tract_weight * tract_loss.mean()
 
 
 def fit(
@@ -61,8 +63,8 @@ def fit(
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     half_precision = torch.cuda.is_bf16_supported() if device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
     torch.manual_seed(settings.seed)
-    voiceprint_head = torch.nn.Linear(network.head.in_features, VOICEPRINT_SIZE)
-    trained = torch.nn.ModuleDict({"network": network, "voiceprint_head": voiceprint_head}).to(device)
+    trait_head = torch.nn.Linear(network.head.in_features, TRAIT_COUNT)
+    trained = torch.nn.ModuleDict({"network": network, "trait_head": trait_head}).to(device)
     optimisers = _optimisers(trained, settings)
     done = 0
     if checkpoint and checkpoint.exists():
@@ -80,10 +82,11 @@ def fit(
         network.train()
         pool.renew(settings.fresh_scenes)
         batch = pool.draw(settings.batch_size)
+        inputs, allowed, traits = (torch.as_tensor(part, device=device) for part in batch)
         with torch.autocast(device.type, torch.bfloat16, enabled=half_precision):
-            hidden = network.hidden(torch.as_tensor(batch.inputs, device=device))
-            logits, guess = (head(hidden).transpose(0, 1) for head in (network.head, voiceprint_head))
-        loss = frame_loss(logits.float(), batch) + settings.voiceprint_weight * voiceprint_loss(guess, batch)
+            hidden = network.hidden(inputs)
+            logits, guess = (head(hidden).transpose(0, 1) for head in (network.head, trait_head))
+        loss = frame_loss(logits.float(), allowed, traits) + trait_loss(guess.float(), traits, settings)
         trained.zero_grad()
         loss.backward()
         if math.isfinite(torch.nn.utils.clip_grad_norm_(trained.parameters(), 1.0)):

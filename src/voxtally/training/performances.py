@@ -10,8 +10,9 @@ from voxtally.features.frontend import SAMPLE_RATE
 from voxtally.training.acoustics import change_speed, log_uniform, power, smooth_noise
 from voxtally.training.material import SPEECH_HOP, Voice
 from voxtally.training.psola import overlap_add, pitch_contour
+from voxtally.training.traits import FEMALE_TO_MALE_FORMANTS, traits_of
 
-_FEMALE_TO_MALE_FORMANTS = 1.17
+_FORMANT_SPREAD = 0.03
 _MIN_CYCLES = 10
 
 
@@ -19,8 +20,7 @@ _MIN_CYCLES = 10
 class Performance:
     samples: np.ndarray
     active: np.ndarray  # One flag for each SPEECH_HOP samples.
-    female: bool | None
-    voiceprint: np.ndarray | None
+    traits: np.ndarray  # See `traits_of`.
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,10 @@ class VoiceChanges:
     """The share of turns that get each change."""
 
     raised: float = 0.3
-    varied: float = 0.2
-    swapped: float = 0.0  # Formants and pitch both moved to the other gender's.
-    formant_spread: float = 0.03
+    lowered: float = 0.22
+    swapped: float = 0.25  # Played so much faster or slower that the formants are the other gender's.
+    swapped_weight: float = 0.3  # Such voices are rare in life, so they count for less towards the verdict.
+    lowered_weight: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -72,49 +73,73 @@ def _stretch_voiced(excerpt: _Excerpt, stretch: np.ndarray | float) -> tuple[np.
 def _render(
     excerpt: _Excerpt, times: np.ndarray, pitch: np.ndarray, effort: float, rng: np.random.Generator
 ) -> np.ndarray:
-    """Effort, from 0 to 1, flattens the spectrum and weakens the first harmonic, as shouting does."""
+    """Effort up to 1 flattens the spectrum, as shouting does; down to -1 it steepens it, as falsetto does."""
     samples = overlap_add(excerpt.samples, excerpt.centres, excerpt.lengths, times, pitch, rng.uniform(2.0, 4.0))
-    if effort > 0:
-        pole = np.exp(-2 * np.pi * rng.uniform(600, 2500) / SAMPLE_RATE)
-        zero = pole + (0.97 - pole) * effort
-        samples = lfilter(np.array([1, -zero], "f4"), np.array([1, -pole], "f4"), samples)
+    pole = np.exp(-2 * np.pi * rng.uniform(600, 2500) / SAMPLE_RATE)
+    zero = pole + (0.97 - pole) * abs(effort)
+    if effort < 0:
+        pole, zero = zero, pole
+    samples = lfilter(np.array([1, -zero], "f4"), np.array([1, -pole], "f4"), samples)
     return samples * np.float32(np.sqrt(power(excerpt.samples) / power(samples)))
+
+
+def _with_fundamental(samples: np.ndarray, pitch: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Add the first harmonic, which a lowered voice lacks, since its source had no sound down there."""
+    level = np.square(samples).reshape(-1, SPEECH_HOP).mean(axis=1)
+    loudness = uniform_filter1d(level, 3).clip(0) ** 0.3 * level.mean() ** 0.2 * (pitch > 0)
+    gain = uniform_filter1d(loudness.repeat(SPEECH_HOP), SPEECH_HOP) * log_uniform(rng, 0.25, 1.3)
+    phase = np.cumsum(pitch.repeat(SPEECH_HOP)) * (2 * np.pi / SAMPLE_RATE)
+    return samples + gain.astype(np.float32) * np.sin(phase.astype(np.float32))
+
+
+def _creaky(pitch: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Let the lowest stretches fall into slow, uneven pulses."""
+    lowness = -np.log(np.where(pitch > 0, pitch, np.inf)) + 0.1 * smooth_noise(rng, len(pitch), 15)
+    creaks = (pitch > 0) & (lowness > np.quantile(lowness[pitch > 0], rng.uniform(0.6, 0.95)))
+    return np.where(creaks, np.maximum(pitch * 0.5 * np.exp(0.2 * rng.standard_normal(len(pitch))), 45), pitch)
 
 
 def speak(voice: Voice, seconds: float, changes: VoiceChanges, rng: np.random.Generator) -> Performance:
     """Up to about `seconds` of the voice, often at another pitch and tempo."""
-    female, voiceprint, usual_hz = voice.female, voice.voiceprint, voice.median_hz
-    formant_ratio = float(np.exp(changes.formant_spread * np.clip(rng.normal(), -2, 2)))
-    choice, effort, target_hz = rng.random(), 0.0, None
-    if usual_hz is None or female is None:
-        pass
-    elif choice < changes.raised:
-        height = rng.beta(1.2, 1.8)
-        target_hz = 235 * 1.9**height if female else 135 * 2.4**height
-        effort = min(1.0, rng.uniform(0, 0.5 + height))
-        formant_ratio *= 1 + 0.04 * height  # The larynx rises with the voice.
-    elif choice < changes.raised + changes.varied:
-        target_hz = log_uniform(rng, 140, 215) if female else log_uniform(rng, 80, 165)
-    elif choice < changes.raised + changes.varied + changes.swapped:
-        female, voiceprint = not female, None
-        formant_ratio *= _FEMALE_TO_MALE_FORMANTS ** (1 if female else -1)
-        target_hz = log_uniform(rng, 160, 300) if female else log_uniform(rng, 95, 230)
+    female, weight, usual_hz = voice.female, 1.0, voice.median_hz
+    formant_ratio = float(np.exp(_FORMANT_SPREAD * np.clip(rng.normal(), -2, 2)))
+    if female is not None and rng.random() < changes.swapped:
+        female, weight = not female, changes.swapped_weight
+        formant_ratio *= FEMALE_TO_MALE_FORMANTS ** (1 if female else -1)
+    choice, effort, target_hz = rng.random(), rng.uniform(-0.3, 0.4), None
+    if female is not None and choice < changes.raised:
+        height = rng.beta(1.2, 2.0)
+        target_hz = 230 * 2.5**height if female else 135 * 4.0**height
+        effort = min(1.0, rng.uniform(0, 0.5 + height)) if rng.random() < 0.75 else -0.7 * rng.random()
+        formant_ratio *= 1 + 0.06 * height  # The larynx rises and falls with the voice.
+    elif female is not None and choice < changes.raised + changes.lowered:
+        depth = rng.random()
+        target_hz = 200 * 0.56**depth if female else 150 * 0.5**depth
+        formant_ratio *= 1 - 0.04 * depth
+        weight *= changes.lowered_weight**depth
 
+    traits = traits_of(voice, female, weight, formant_ratio)
     excerpt = _excerpt(voice, seconds, formant_ratio, rng)
     if target_hz is None or usual_hz is None or len(excerpt.centres) < _MIN_CYCLES:
-        return Performance(excerpt.samples, excerpt.active, female, voiceprint)
-    times, hops = _stretch_voiced(excerpt, log_uniform(rng, 0.6, 1.4))
+        return Performance(excerpt.samples, excerpt.active, traits)
+    times, hops = _stretch_voiced(excerpt, log_uniform(rng, 0.5, 1.4))
     source_pitch = excerpt.pitch[hops]
-    melody = np.clip(source_pitch / (usual_hz * formant_ratio), 0.6, 1.7) ** log_uniform(rng, 0.7, 1.5)
+    melody = np.clip(source_pitch / (usual_hz * formant_ratio), 0.6, 1.7) ** log_uniform(rng, 0.6, 1.5)
     melody *= np.exp(rng.uniform(0, 0.12) * smooth_noise(rng, len(hops), 35))
-    pitch = np.where(source_pitch > 0, np.clip(target_hz * melody, 55, 650), 0)
-    return Performance(_render(excerpt, times, pitch, effort, rng), excerpt.active[hops], female, voiceprint)
+    pitch = np.where(source_pitch > 0, np.clip(target_hz * melody, 55, 750), 0)
+    if target_hz < 220 and pitch.any() and rng.random() < 0.35:
+        pitch = _creaky(pitch, rng)
+    samples = _render(excerpt, times, pitch, effort, rng)
+    if target_hz < 0.85 * usual_hz * formant_ratio and rng.random() < 0.7:
+        samples = _with_fundamental(samples, pitch, rng)
+    return Performance(samples, excerpt.active[hops], traits)
 
 
 def sing(voice: Voice, seconds: float, rng: np.random.Generator) -> Performance | None:
     """The voice with its vowels drawn out on the notes of a scale, or None if it has too few."""
     slowness = log_uniform(rng, 1.8, 6)
-    excerpt = _excerpt(voice, seconds / slowness**0.5, float(np.exp(0.025 * rng.normal())), rng)
+    formant_ratio = float(np.exp(_FORMANT_SPREAD * rng.normal()))
+    excerpt = _excerpt(voice, seconds / slowness**0.5, formant_ratio, rng)
     if len(excerpt.centres) < _MIN_CYCLES:
         return None
     level = np.square(excerpt.samples).reshape(-1, SPEECH_HOP).mean(axis=1) ** 0.25
@@ -127,10 +152,10 @@ def sing(voice: Voice, seconds: float, rng: np.random.Generator) -> Performance 
     semitones = uniform_filter1d(np.rint(degrees * 12 / 7), int(rng.integers(3, 12)))
     vibrato = np.sin(np.arange(len(hops)) * 2 * np.pi * rng.uniform(0.045, 0.07))
     semitones += vibrato * rng.uniform(0, 0.8) ** 2 + rng.uniform(0.05, 0.3) * smooth_noise(rng, len(hops), 8)
-    key_hz = log_uniform(rng, 115, 320) if voice.female is False else log_uniform(rng, 210, 500)
+    key_hz = log_uniform(rng, 115, 350) if voice.female is False else log_uniform(rng, 190, 500)
     pitch = voiced * key_hz * np.exp2(semitones / 12)
-    samples = _render(excerpt, times, pitch, rng.uniform(-0.5, 0.9), rng)
-    return Performance(samples, excerpt.active[hops], voice.female, voice.voiceprint)
+    samples = _render(excerpt, times, pitch, rng.uniform(-0.4, 0.9), rng)
+    return Performance(samples, excerpt.active[hops], traits_of(voice, voice.female, 0.5, formant_ratio))
 
 
 def vocal_noise(voice: Voice, rng: np.random.Generator) -> np.ndarray | None:
@@ -138,7 +163,8 @@ def vocal_noise(voice: Voice, rng: np.random.Generator) -> np.ndarray | None:
     excerpt = _excerpt(voice, 1.5, log_uniform(rng, 0.9, 1.25), rng)
     if len(excerpt.centres) < _MIN_CYCLES:
         return None
-    vowel = excerpt.centres[np.abs(excerpt.samples[np.minimum(excerpt.centres, len(excerpt.samples) - 1)]).argmax()]
+    centres = np.minimum(excerpt.centres, len(excerpt.samples) - 1)
+    vowel = centres[np.abs(excerpt.samples[centres]).argmax()]
     burst_hops = int(log_uniform(rng, 14, 28) if rng.random() < 0.6 else log_uniform(rng, 30, 150))
     hops = np.arange(burst_hops * int(rng.integers(1, 2 + 200 // burst_hops)))
     within = hops % burst_hops / burst_hops

@@ -6,6 +6,8 @@ from scipy.ndimage import median_filter
 from voxtally.features.frontend import HOP, SAMPLE_RATE, clip_features, frame_power
 from voxtally.features.pitch import median_pitch, track_pitch
 
+_EDGE = 2 * HOP
+
 
 def find_cycles(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The centre and the length, in samples, of every voiced cycle."""
@@ -15,10 +17,12 @@ def find_cycles(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     usual = median_pitch(track_pitch(features[loud]))
     pitch = median_filter(np.nan_to_num(track_pitch(features, usual)) * loud, 3)
     edges = np.flatnonzero(np.diff(pitch > 0, prepend=False, append=False)).reshape(-1, 2)
+    strength = np.abs(samples)
+    strength[:_EDGE] = strength[-_EDGE:] = 0  # No cycle can be followed from there.
     cycles: list[tuple[int, int]] = []
     for first, last in edges:
         periods = np.rint(SAMPLE_RATE / pitch[first:last]).astype(int).tolist()
-        run = np.abs(samples[first * HOP : last * HOP])
+        run = strength[first * HOP : last * HOP]
         for direction in (-1, 1):
             cycles += _follow(samples, first * HOP, periods, first * HOP + int(run.argmax()), direction)
     centres, lengths = np.array(sorted(dict(cycles).items()), np.int32).reshape(-1, 2).T

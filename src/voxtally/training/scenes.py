@@ -8,8 +8,9 @@ from voxtally.features.frontend import SAMPLE_RATE
 from voxtally.models.base import MUSIC, NOISE, SONG, SPEECH, STEP_SAMPLES
 from voxtally.training import backgrounds
 from voxtally.training.acoustics import at_level, log_uniform, reverberate, transmit
-from voxtally.training.material import SPEECH_HOP, VOICEPRINT_SIZE, Material
+from voxtally.training.material import SPEECH_HOP, Material
 from voxtally.training.performances import Performance, VoiceChanges, sing, speak
+from voxtally.training.traits import TRAIT_COUNT
 
 _HOPS_PER_STEP = STEP_SAMPLES // SPEECH_HOP
 _STEPS_PER_SECOND = SAMPLE_RATE / STEP_SAMPLES
@@ -19,30 +20,27 @@ _STEPS_PER_SECOND = SAMPLE_RATE / STEP_SAMPLES
 class Scene:
     samples: np.ndarray
     allowed: np.ndarray  # (steps, 4): the kinds of sound that count as right.
-    female: np.ndarray  # (steps,): 1, 0, or NaN where there is no gender to learn.
-    voiceprint: np.ndarray  # (steps, VOICEPRINT_SIZE): zero where there is none.
+    traits: np.ndarray  # (steps, TRAIT_COUNT)
 
     @classmethod
     def of(cls, samples: np.ndarray, *kinds: int) -> "Scene":
         steps = len(samples) // STEP_SAMPLES
         allowed = np.zeros((steps, 4), bool)
         allowed[:, kinds] = True
-        female = np.full(steps, np.nan, np.float32)
-        return cls(samples, allowed, female, np.zeros((steps, VOICEPRINT_SIZE), np.float32))
+        return cls(samples, allowed, np.zeros((steps, TRAIT_COUNT), np.float32))
 
     def add(self, performance: Performance, first_step: int, kind: int, decibels: float) -> int:
         """Mix a voice in, label it, and return the step at which it ends."""
-        steps = min(len(performance.active) // _HOPS_PER_STEP, len(self.female) - first_step)
+        steps = min(len(performance.active) // _HOPS_PER_STEP, len(self.traits) - first_step)
         span = slice(first_step, first_step + steps)
         voice = performance.samples[: steps * STEP_SAMPLES] * np.float32(10 ** (decibels / 20))
         self.samples[span.start * STEP_SAMPLES : span.stop * STEP_SAMPLES] += voice
         active = performance.active[: steps * _HOPS_PER_STEP].reshape(steps, _HOPS_PER_STEP).mean(axis=1)
+        overlaps = self.allowed[span][:, kind] & (active > 0)
         self.allowed[span][active == 1] = False
         self.allowed[span][active > 0, kind] = True
-        if performance.female is not None:
-            self.female[span][active > 0.5] = performance.female
-        if performance.voiceprint is not None:
-            self.voiceprint[span][active > 0.5] = performance.voiceprint
+        self.traits[span][active > 0.5] = performance.traits
+        self.traits[span][overlaps] = 0
         return span.stop
 
 
@@ -62,8 +60,7 @@ class SceneMaker:
         return Scene(
             np.concatenate([first.samples, second.samples]),
             np.concatenate([first.allowed, second.allowed]),
-            np.concatenate([first.female, second.female]),
-            np.concatenate([first.voiceprint, second.voiceprint]),
+            np.concatenate([first.traits, second.traits]),
         )
 
     def _shot(self, steps: int) -> Scene:
@@ -82,11 +79,14 @@ class SceneMaker:
         step = int(steps * rng.random()) if rng.random() < 0.12 else 0
         while step < steps - 4:
             seconds = (steps - step) / _STEPS_PER_SECOND
-            if rng.random() < 0.15:
-                seconds = min(seconds, log_uniform(rng, 0.4, 2.5))
+            if rng.random() < 0.2:
+                seconds = min(seconds, log_uniform(rng, 0.25, 2.5))
             step = shot.add(speak(voice, seconds, self.changes, rng), step, SPEECH, decibels)
             step += int(rng.choice([0, 0, 8, 25, 80]) * rng.random()) + 1
             voice, decibels = self.material.draw_voice(rng), rng.normal(0, 5)
+        if rng.random() < 0.06:
+            interruption = speak(voice, log_uniform(rng, 0.4, 3), self.changes, rng)
+            shot.add(interruption, int(rng.integers(steps)), SPEECH, rng.normal(-2, 4))
         shot.samples = self._in_room(shot.samples, 0.35)
 
         bed = rng.random()

@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from voxtally.models.base import NOISE, SONG, SPEECH, STEP_SAMPLES
+from voxtally.training.fit import FitSettings, fit
+from voxtally.training.material import SPEECH_HOP, Material, Voice
+from voxtally.training.network import FrameNetwork
+from voxtally.training.performances import Performance, VoiceChanges, speak
+from voxtally.training.scenes import Scene, SceneMaker
+from voxtally.training.traits import GENDER, TRACT, TRAIT_COUNT
+
+
+@pytest.fixture(scope="module")
+def material(female_samples, male_samples):
+    clips = ((female_samples, True), (male_samples, False))
+    return Material(
+        [Voice.analyse(clip, np.ones(len(clip) // SPEECH_HOP, bool), female, str(female), "") for clip, female in clips]
+    )
+
+
+@given(seed=st.integers(0, 2**32), steps=st.integers(16, 150))
+def test_every_step_of_a_scene_has_sound_and_a_label(material, seed, steps):
+    scene = SceneMaker(material, VoiceChanges(), np.random.default_rng(seed)).scene(steps)
+    assert scene.samples.shape == (steps * STEP_SAMPLES,)
+    assert np.isfinite(scene.samples).all()
+    assert scene.allowed.any(axis=1).all()
+    assert scene.allowed[scene.traits[:, GENDER] != 0][:, [SPEECH, SONG]].any(axis=1).all()
+
+
+def test_overlapping_voices_teach_no_gender():
+    scene = Scene.of(np.zeros(10 * STEP_SAMPLES, np.float32), NOISE)
+    for first_step, sign in ((0, 1), (4, -1)):
+        samples = np.ones(6 * STEP_SAMPLES, np.float32)
+        voice = Performance(samples, np.ones(len(samples) // SPEECH_HOP, bool), np.full(TRAIT_COUNT, sign))
+        scene.add(voice, first_step, SPEECH, 0)
+    assert scene.traits[:, GENDER].tolist() == [1] * 4 + [0] * 2 + [-1] * 4
+
+
+@pytest.mark.parametrize("swapped", [0, 1])
+def test_the_gender_follows_the_formants_and_not_the_pitch(material, swapped):
+    man = material.voices[1]
+    traits = speak(man, 2, VoiceChanges(raised=1, swapped=swapped), np.random.default_rng(0)).traits
+    assert (traits[GENDER] > 0) == bool(swapped)
+    assert traits[TRACT] == pytest.approx(1 if swapped else -1, abs=1.3)
+
+
+def test_training_learns_and_resumes_where_it_stopped(material, tmp_path):
+    settings = FitSettings(steps=30, batch_size=8, fresh_scenes=1, pool_size=16, checkpoint_every=10)
+    losses = []
+
+    def train(stop_at):
+        def on_step(step, loss):
+            losses.append((step, loss))
+            if step == stop_at:
+                raise KeyboardInterrupt
+
+        torch.manual_seed(0)
+        fit(FrameNetwork(32, (1, 3), 16, 1), material, settings, tmp_path / "checkpoint", on_step)
+
+    with pytest.raises(KeyboardInterrupt):
+        train(stop_at=22)
+    train(stop_at=None)
+    steps, values = zip(*losses, strict=True)
+    assert list(steps) == [*range(1, 23), *range(21, 31)]
+    assert np.mean(values[22:]) < 0.9 * np.mean(values[:3])
