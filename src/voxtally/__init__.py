@@ -12,9 +12,10 @@ _EXPORTS = {
     "analysis.live": ["Stream", "Update"],
     "analysis.measures": ["acoustic_features", "mfcc_features"],
     "api": ["classify", "frames", "segment"],
-    "batch.archive": ["Saved", "segment_archive"],
+    "batch.archive": ["segment_archive"],
     "batch.clips": ["classify_many"],
     "batch.jobs": ["Outcome"],
+    "batch.mirror": ["Saved"],
     "batch.timelines": ["segment_many"],
     "datasets.labelling": ["label_manifest"],
     "errors": ["AudioError", "FormatError", "ModelError", "VoxtallyError"],
@@ -49,10 +50,10 @@ if TYPE_CHECKING:
     from voxtally.api import classify as classify
     from voxtally.api import frames as frames
     from voxtally.api import segment as segment
-    from voxtally.batch.archive import Saved as Saved
     from voxtally.batch.archive import segment_archive as segment_archive
     from voxtally.batch.clips import classify_many as classify_many
     from voxtally.batch.jobs import Outcome as Outcome
+    from voxtally.batch.mirror import Saved as Saved
     from voxtally.batch.timelines import segment_many as segment_many
     from voxtally.datasets.labelling import label_manifest as label_manifest
     from voxtally.errors import AudioError as AudioError

@@ -1,3 +1,4 @@
+import json
 import os
 import random
 import resource
@@ -70,6 +71,9 @@ def test_a_failure_replaces_the_timeline_until_the_file_is_repaired(archive, tmp
 
 def test_another_recordings_timeline_is_never_replaced(tmp_path):
     make_tree(tmp_path, ["monday/show.wav", "tuesday/show.wav"])
+    for day, clip in (("monday", FEMALE_CLIP), ("tuesday", MALE_CLIP)):  # Alike in size and in time.
+        (tmp_path / day / "show.wav").write_bytes(clip.read_bytes()[:80_000])
+        os.utime(tmp_path / day / "show.wav", (1e9, 1e9))
     run(tmp_path / "monday", tmp_path / "out")
     before = read_tree(tmp_path / "out")
     assert "holds the timeline of" in run(tmp_path / "tuesday", tmp_path / "out")[0].error
@@ -92,8 +96,9 @@ def test_the_state_of_format_1_still_resumes(tmp_path, monkeypatch):
     out = shutil.copytree(ROOT / "tests" / "fixtures" / "archive-v1", tmp_path / "out")
     clip = make_tree(tmp_path / "in", ["show.wav"]) / "show.wav"
     os.utime(clip, (1e9, 1e9))
-    monkeypatch.setattr(records, "__version__", "0.1.0")
-    assert redone(clip, out, model=ROOT / "tests" / "fixtures" / "frame-network-v1.safetensors") == [False]
+    analysis_then = json.loads((out / ".voxtally" / "show.wav.csv.state").read_text())["settings"]
+    monkeypatch.setattr(records, "describe_analysis", lambda job: analysis_then)
+    assert redone(clip, out) == [False]
 
 
 def test_killed_runs_and_a_full_disk_resume_to_the_results_of_an_unbroken_run(tmp_path):

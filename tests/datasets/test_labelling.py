@@ -82,10 +82,13 @@ def test_a_spreadsheets_csv_keeps_its_dialect_and_its_own_columns(folder):
 
 
 def test_a_csv_may_name_parts(folder):
-    (folder / "parts.csv").write_text("path,start,end\ntalk.wav,0:04,0:08\ntalk.wav,3,1\n,,\ntalk.wav,0,4\n")
+    (folder / "parts.csv").write_text(
+        "path,start,end\ntalk.wav,0:04,0:08\ntalk.wav,3,1\n,,\ntalk.wav,0,4\ntalk.wav,0,4,5\n"
+    )
     rows = csv_rows(labelled(folder / "parts.csv"))
-    assert [row["voice_label"] for row in rows] == ["male", "", "female"]
+    assert [row["voice_label"] for row in rows] == ["male", "", "female", "5"]
     assert "before it starts" in rows[1]["error"]
+    assert rows[3][None][0].startswith("line 6: 4 cells, but the header has 3")
 
 
 def test_nemo_lines_stay_as_written_and_parts_are_cut(folder):

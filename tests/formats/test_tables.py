@@ -49,6 +49,14 @@ def test_a_bad_table_gets_its_cause(content, cause, tmp_path):
         [(row["path"], row.number("seconds")) for row in read_table(tmp_path / "table.csv", ["path"])]
 
 
+def test_tsv_quotes_span_tabs_and_lines_only_where_that_makes_a_row(tmp_path):
+    texts = {"a": '"open', "b": 'shut"', "c": '"two\nlines"', "d": '"a\ttab"', "e": '"never shut'}
+    (tmp_path / "table.tsv").write_text("path\ttext\n" + "".join(f"{key}\t{text}\n" for key, text in texts.items()))
+    rows = list(read_table(tmp_path / "table.tsv", ["path"]))
+    assert [row["text"] for row in rows] == ['"open', 'shut"', "two\nlines", "a\ttab", '"never shut']
+    assert [(row.line, row.source[2:]) for row in rows] == list(zip((2, 3, 4, 6, 7), texts.values(), strict=True))
+
+
 def test_a_file_past_the_size_limit_is_refused(tmp_path):
     with open(tmp_path / "huge.srt", "wb") as file:
         file.truncate(text.MAX_FILE_BYTES + 1)

@@ -47,7 +47,7 @@ def test_a_schedule_splits_recordings_into_programmes(results):
         "Path;Start;End;Programme;recorded_at\n"
         "archive\\one\\2025-03-31\\2330.mp3;0:10:00;0:20:00;Film;2025-03-31 23:30\n"
         "archive\\one\\2025-03-31\\2330.mp3;0;600;News;\n"
-        "0900.wav;;;News;2025-04-01T09:00\n"
+        "0900.wav;;;News;01.04.2025 09:00\n"
     )
     options = {"metadata": results / "schedule.csv"}
     assert speech(voxtally.tally(results, "programme", **options)) == {"": 2400, "Film": 600, "News": 700}
@@ -60,6 +60,7 @@ def test_a_schedule_splits_recordings_into_programmes(results):
         ("channel", {}, "no column 'channel'"),
         ("day", {}, "needs --time-pattern"),
         ("hour", {"time_pattern": "%Y%m%d"}, "no time like"),
+        ("day", {"metadata": "path,recorded_at\n2330.mp3,1/2/2025 9:00\n"}, "its day or its month first"),
         ("show", {"metadata": "path,show\na/2330.mp3,x\nb/2330.mp3,y\n"}, "both a/2330.mp3 and b/2330.mp3"),
     ],
 )

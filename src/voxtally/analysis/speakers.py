@@ -3,11 +3,12 @@
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from voxtally.analysis.frames import iter_frames
-from voxtally.analysis.smoothing import Smoothing, Voices, iter_voices
+from voxtally.analysis.smoothing import Smoothing, Voices, find_voices, iter_voices
 from voxtally.analysis.verdicts import Evidence
 from voxtally.analysis.windows import iter_windows
 from voxtally.audio import Audio
@@ -52,16 +53,17 @@ def judge_turns(audio: Audio, turns: Sequence[Turn], model: Model, smoothing: Sm
         speaking = np.zeros(len(voices.weight), int)
         for stretch in active:
             speaking[max(stretch.fresh - offset, 0) : max(stretch.last - offset, 0)] += 1
+        listener = _Listener(voices, speaking <= 1, model, smoothing)
         found: defaultdict[str, _Heard] = defaultdict(_Heard)
         for stretch in active:
             if stretch.turn.describes_sound:
                 continue
-            heard = _hear(voices, speaking, stretch.first - offset, stretch.last - offset)
+            heard = listener.hear(stretch.first - offset, stretch.last - offset)
             stretch.heard += heard
             if len(stretch.turn.speakers) > 1:  # Nothing says which part is whose.
                 heard = _Heard(overlapped_speech=heard.overlapped_speech or bool(heard.evidence.weight))
             elif stretch.fresh > stretch.first:
-                heard = _hear(voices, speaking, stretch.fresh - offset, stretch.last - offset)
+                heard = listener.hear(stretch.fresh - offset, stretch.last - offset)
             for name in filter(None, stretch.turn.speakers):
                 found[name] += heard
         for name, heard in found.items():
@@ -115,13 +117,28 @@ def _iter_active(
         offset, active = end, [one for one in active if one.last > end]
 
 
-def _hear(voices: Voices, speaking: np.ndarray, first: int, last: int) -> _Heard:
-    part = slice(max(first, 0), max(last, 0))
-    own, alone = voices[part], speaking[part] <= 1
-    evidence = Evidence.of(
-        replace(own, weight=own.weight * alone, is_speech=own.is_speech & alone, turn_logit=own.turn_logit * alone)
-    )
-    return _Heard(evidence, len(alone), int(np.count_nonzero(~alone)), bool(own.is_speech[~alone].any()))
+@dataclass
+class _Listener:
+    voices: Voices
+    alone: np.ndarray  # Where no two speakers overlap.
+    model: Model
+    smoothing: Smoothing
+
+    def hear(self, first: int, last: int) -> _Heard:
+        part = slice(max(first, 0), max(last, 0))
+        own, alone = self.voices[part], self.alone[part]
+        if not own.weight.any():
+            own = self._second_look[part]
+        solo = replace(
+            own, weight=own.weight * alone, is_speech=own.is_speech & alone, turn_logit=own.turn_logit * alone
+        )
+        return _Heard(Evidence.of(solo), len(alone), int(np.count_nonzero(~alone)), bool(own.is_speech[~alone].any()))
+
+    @cached_property
+    def _second_look(self) -> Voices:
+        """Like a short clip, a turn was marked because it holds a voice, so less evidence will do."""
+        lenient = replace(self.smoothing.costs, speech_bias=self.smoothing.costs.short_clip_bias)
+        return find_voices(self.voices.frames, self.model, replace(self.smoothing, costs=lenient))
 
 
 def without_spill(evidence: Evidence) -> Evidence:

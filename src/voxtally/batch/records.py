@@ -6,6 +6,7 @@ Separate files need no lock, so they serve many workers, network disks and objec
 import hashlib
 import json
 import os
+import re
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -21,6 +22,7 @@ from voxtally.formats import locations
 
 FORMAT_VERSION = 1
 FOLDER = ".voxtally"
+_DRAFT = re.compile(r"\.(.*)\.[0-9a-f]{8}\.partial")  # As `write_whole` names them.
 
 
 def describe_analysis(job: Analysis[Any]) -> dict[str, Any]:
@@ -57,8 +59,13 @@ def read_record(location: str) -> dict[str, Any]:
 
 
 def write_record(location: str, record: dict[str, Any]) -> None:
-    with locations.write_text(location) as file:
-        file.write(json.dumps({"format_version": FORMAT_VERSION, **record}) + "\n")
+    text = json.dumps({"format_version": FORMAT_VERSION, **record}) + "\n"
+    is_remote = locations.is_url(location)
+    if not is_remote and not os.path.isdir(folder := os.path.dirname(location)):
+        os.makedirs(folder, exist_ok=True)
+    # A torn record is not valid JSON, so a local one can do without the cost of being written whole.
+    with locations.naming(location), locations.write_text(location) if is_remote else open(location, "w") as file:
+        file.write(text)
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,24 +95,29 @@ class Checkpointed(Job[Result]):
         return results
 
 
-def sweep_drafts(folder: str, before: float, prefix: str = ".") -> None:
-    """Remove the unfinished files that killed runs left in a local folder."""
-    with suppress(OSError, ValueError), os.scandir(folder) as entries:
+def sweep_drafts(folder: str, before: float, name: str | None = None) -> None:
+    """Remove the unfinished files that killed runs left in a local folder, or only those of one name."""
+    with suppress(OSError, ValueError), os.scandir(folder or ".") as entries:
         for entry in entries:
-            if entry.name.startswith(prefix) and entry.name.endswith(".partial") and entry.stat().st_mtime < before:
+            draft = _DRAFT.fullmatch(entry.name)
+            if draft and name in (None, draft[1]) and entry.stat().st_mtime < before:
                 os.remove(entry)
 
 
 @contextmanager
 def checkpoints_for(output: str | None) -> Iterator[str | None]:
     """A folder beside an output file, for the records of the run that makes it. It goes when that run succeeds."""
-    if output is None or output.startswith("/dev/") or (os.path.exists(output) and not os.path.isfile(output)):
+    if (
+        output is None
+        or output.startswith(("/dev/std", "/dev/fd/"))
+        or (os.path.exists(output) and not os.path.isfile(output))
+    ):
         yield None
         return
     output = locations.absolute(output)
     name = os.path.basename(output)
     folder, began = output.removesuffix(name), time.time()
-    checkpoints = f"{folder}.{name[:100]}{FOLDER}"
-    sweep_drafts(folder, began, f".{name[:40]}.")
+    checkpoints = f"{folder}.{name[:40]}.{digest(os.fsencode(name))[:8]}{FOLDER}"
+    sweep_drafts(folder, began, name)
     yield checkpoints
     locations.remove(checkpoints, folder=True)

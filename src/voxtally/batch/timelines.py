@@ -1,11 +1,13 @@
 """Timelines of many recordings."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import astuple
+from functools import partial
 from typing import Any
 
 from voxtally.analysis.smoothing import Smoothing
-from voxtally.analysis.timelines import segment_audio
+from voxtally.analysis.timelines import build_timeline
+from voxtally.analysis.together import hear_together
 from voxtally.audio.reader import Progress
 from voxtally.batch.chunks import iter_chunks
 from voxtally.batch.inputs import Input, Sources, find_audio
@@ -13,6 +15,7 @@ from voxtally.batch.jobs import Analysis, Outcome
 from voxtally.batch.runner import Resources, run_job
 from voxtally.defaults import MIN_PAUSE, MIN_SEGMENT, SEGMENT_CONFIDENCE
 from voxtally.errors import AudioError, VoxtallyError
+from voxtally.models.base import WINDOW_STEPS
 from voxtally.models.loading import ModelChoice, load_model
 from voxtally.outputs import StrPath
 from voxtally.results import Segment, Timeline
@@ -37,19 +40,17 @@ def segment_many(
 ) -> Generator[Outcome[Timeline], None, None]:
     """Lazily and in order, each recording's timeline, or its error. See `segment` and `classify_many`."""
     job = TimelineJob(load_model(model), Smoothing(min_segment, min_pause, confidence)).keeping(checkpoints)
-    chunks = iter_chunks(find_audio(sources, start, end, track, sample_rate))
+    chunks = iter_chunks(find_audio(sources, start, end, track, sample_rate), are_clips=False)
     return run_job(job, chunks, Resources(jobs, timeout, scheduler), progress)
 
 
 class TimelineJob(Analysis[Timeline]):
     def run(self, items: Sequence[Input], progress: Progress | None) -> list[Timeline | VoxtallyError]:
-        return [self.segment(item, progress) for item in items]
+        return list(self.segment(items, progress))
 
-    def segment(self, item: Input, progress: Progress | None) -> Timeline | AudioError:
-        try:
-            return segment_audio(item.audio(progress), self.model, self.smoothing)
-        except AudioError as error:
-            return error
+    def segment(self, items: Sequence[Input], progress: Progress | None) -> Iterator[Timeline | AudioError]:
+        read = partial(build_timeline, model=self.model, smoothing=self.smoothing)
+        return hear_together((item.audio(progress) for item in items), self.model, WINDOW_STEPS, read)
 
     def to_record(self, result: Timeline) -> Any:
         return astuple(result)

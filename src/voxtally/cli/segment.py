@@ -64,11 +64,14 @@ def _mirror(paths: tuple[str, ...], folder: str, output_format: str, monitor: ba
     if "-" in paths or output_format == "table":
         raise click.UsageError("An output folder cannot take standard input, or the table format. Name a file.")
     totals: Counter[str] = Counter()
+    reused = 0
 
     def rows(outcomes: Iterable[Outcome[Any]]) -> Iterator[dict[str, Any]]:
+        nonlocal reused
         for one in outcomes:
             seconds = one.result.seconds if one.result else {}
             totals.update(seconds)
+            reused += bool(one.result and one.result.reused)
             yield {"path": one.path, **seconds, "female_share": female_share(seconds), "error": one.error}
 
     with (
@@ -77,6 +80,8 @@ def _mirror(paths: tuple[str, ...], folder: str, output_format: str, monitor: ba
     ):
         write_rows(rows(monitor.follow(outcomes)), ("path", *SEGMENT_LABELS, "female_share", "error"), file)
         file.write(f"\nAll recordings\n{_summary(totals)}")
+    if reused:
+        monitor.say(f"Timelines that were already up to date: {reused:,}")
 
 
 def _write_one(outcomes: Iterable[Outcome[Timeline]], file: IO[str], output_format: str) -> None:

@@ -52,7 +52,7 @@ def command(
             monitor.note(outcome)
 
     inputs = [*paths, *filter(None, [settings["metadata"]])]
-    with batches.Monitor(lambda: None) as monitor, batches.open_output(output, inputs) as file:
+    with batches.Monitor(lambda: None, most_errors=50) as monitor, batches.open_output(output, inputs) as file:
         found = tally(paths, groups, on_file=note, **settings)
         monitor.close()
         if found.errors and not (found.total.recordings or found.total.failed):

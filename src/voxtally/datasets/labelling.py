@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing
+from itertools import chain, islice
 from typing import IO, Any
 
 from voxtally.analysis.smoothing import Smoothing
@@ -19,6 +20,7 @@ from voxtally.models.loading import ModelChoice, load_model
 from voxtally.outputs import StrPath
 
 MANIFEST_FORMATS = ("csv", "tsv", "jsonl")
+_SPEAKER_WITHIN_ROWS = 2_000
 _COLUMNS = ("voice_label", "female_probability", "speech_seconds", "error")
 _SPEAKER_COLUMNS = ("speaker_voice_label", "speaker_female_probability")
 
@@ -110,14 +112,14 @@ def _converts(manifest: str, output: str | None) -> str | None:
 
 
 def _checked(manifest: Manifest, replaced: list[str], by_speaker: bool) -> Iterator[Entry]:
-    lacks_speakers = False
-    for index, entry in enumerate(manifest):
+    entries = iter(manifest)
+    head = list(islice(entries, _SPEAKER_WITHIN_ROWS))
+    if by_speaker and head and not any(entry.speaker for entry in head):
+        raise FormatError(f"{manifest.name}: its first rows name no speaker. Name the column with --speaker-column.")
+    for entry in chain(head, entries):
         for name in replaced:
             locations.refuse_overwrite(name, [entry.audio])
-        lacks_speakers = (lacks_speakers or not index) and not entry.speaker
         yield entry
-    if by_speaker and lacks_speakers:
-        raise FormatError(f"{manifest.name}: no row names a speaker. Name their column with --speaker-column.")
 
 
 def _announced(rows: Iterable[JudgedEntry], on_row: Callable[[JudgedEntry], None] | None) -> Iterator[JudgedEntry]:

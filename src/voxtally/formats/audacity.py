@@ -8,12 +8,12 @@ from voxtally.formats.text import at_line, check_order, parse_seconds
 from voxtally.results import Timeline
 from voxtally.turns import Span
 
-SIGNATURE = re.compile(r"\A\s*(#[^\n]*\n\s*)*+\d[\d.,]*[ \t]+\d[\d.,]*(\s|\Z)")
+SIGNATURE = re.compile(r"\A\s*(#[^\n]*\n\s*)*+\"?\d[\d.,eE+-]*\"?[ \t]+\"?\d[\d.,eE+-]*\"?(\s|\Z)")
 
 
 def parse(name: str, text: str) -> Iterator[Span]:
     for number, line in enumerate(text.split("\n"), 1):
-        fields = line.split(maxsplit=2)
+        fields = [field.strip('"') for field in line.strip().split(maxsplit=2)]  # A spreadsheet may add quotes.
         if fields and not fields[0].startswith(("\\", "#")):  # A backslash gives frequencies for the label above.
             with at_line(name, number):
                 if len(fields) < 2:

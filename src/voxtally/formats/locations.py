@@ -4,6 +4,8 @@ import io
 import os
 import posixpath
 import re
+import stat
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import IO, Any
@@ -113,16 +115,23 @@ def open_binary(location: StrPath) -> io.BufferedReader:
 
 
 @contextmanager
+def naming(path: str) -> Iterator[None]:
+    """A failed write, as on a full disk, does not say which file it was."""
+    try:
+        yield
+    except OSError as error:
+        if error.filename is None or str(error.filename).endswith(".partial"):
+            error.filename = path
+        raise
+
+
+@contextmanager
 def write_text(location: StrPath) -> Iterator[IO[str]]:
     """Like `write_whole`. A URL's content is gathered here, and sent only once it is complete."""
     name = os.fspath(location)
     if not is_url(name):
-        try:
-            with write_whole(name) as file:
-                yield file
-        except OSError as error:
-            error.filename = error.filename or name
-            raise
+        with naming(name), write_whole(name) as file:
+            yield file
         return
     import tempfile
 
@@ -176,13 +185,23 @@ def fingerprint(location: str) -> str | None:
     with suppress(OSError, ValueError):
         if not is_url(location):
             status = os.stat(location)
-            return f"{status.st_size}:{status.st_mtime_ns}"
+            return f"{status.st_size}:{status.st_mtime_ns}:{_sample(location, status)}"
         with _remote(location) as (store, path):
             info = store.info(path)
         # `store.ukey` hashes all of `info`, whose keys depend on whether it came from a listing.
         stamps = ("ETag", "etag", "mtime", "Last-Modified", "created")
         return f"{info['size']}:{next((info[key] for key in stamps if info.get(key)), '')}"
     return None
+
+
+def _sample(path: str, status: os.stat_result) -> int:
+    """A checksum of the file's middle. Recordings of one length are often unpacked with one time."""
+    if not stat.S_ISREG(status.st_mode):
+        return 0
+    with suppress(OSError), open(path, "rb", buffering=0) as file:
+        file.seek(status.st_size // 2)
+        return zlib.crc32(file.read(4096))
+    return 0
 
 
 def remove(location: str, *, folder: bool = False) -> None:

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import chain, count
+from itertools import chain
 from typing import IO, Any
+from unicodedata import normalize
 
 from voxtally.errors import FormatError
 from voxtally.formats import locations
@@ -83,7 +84,9 @@ def audio_finder(roots: Sequence[str]) -> Callable[[str], tuple[str, str | None]
             return path, "the row names no audio file"
         places = list(dict.fromkeys(locations.join(root, path) for root in roots))
         # Only regular files count: a row that named a pipe or a terminal would wait for ever.
-        found = next((place for place in places if locations.is_url(place) or os.path.isfile(place)), None)
+        # macOS spells accents apart from their letters, and other systems do not.
+        spellings = chain(places, (normalize(form, place) for form in ("NFC", "NFD") for place in places))
+        found = next((place for place in spellings if locations.is_url(place) or os.path.isfile(place)), None)
         return (found, None) if found else (path, f"no such file (looked for {' and '.join(places)})")
 
     return find
@@ -100,9 +103,13 @@ def write_converted(
 
 def _distinct(names: Iterable[str]) -> list[str]:
     """The names, with a number after each that is already taken, so that no value is overwritten."""
-    taken: dict[str, None] = {}
+    taken: dict[str, int] = {}
     for name in names:
-        taken[next(one for one in chain([name], (f"{name}_{n}" for n in count(2))) if one not in taken)] = None
+        free = name
+        while free in taken:
+            taken[name] += 1
+            free = f"{name}_{taken[name]}"
+        taken[free] = 1
     return list(taken)
 
 
@@ -147,7 +154,7 @@ class _TableManifest(Manifest):
     def __iter__(self) -> Iterator[Entry]:
         has_offset = "offset" in self._table  # Without one, a duration only describes the clip, in any unit.
         has_part = has_offset or ("start" in self._table and ("end", "stop") in self._table)
-        for row in self._table:
+        for row in self._table.rows():
             audio, problem = self._find(row[self._audio])
             start, end = 0.0, None
             try:
@@ -156,6 +163,8 @@ class _TableManifest(Manifest):
                     start, end = _part(row.seconds(("offset", "start")), row.seconds(("end", "stop")), length)
             except (FormatError, ValueError) as error:
                 problem = str(error).removeprefix(f"{row.where}: ")
+            if row.problem:  # Its cells may have slipped into the wrong columns.
+                audio, problem = "", row.problem
             content = (row.source, row.cells)
             yield Entry(row.line, content, audio, start, end, row[self._speaker], row[self._declared], problem)
 

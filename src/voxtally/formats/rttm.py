@@ -21,7 +21,7 @@ def parse(name: str, text: str) -> Iterator[Turn]:
                 raise ValueError(f"a SPEAKER row needs at least 8 fields, and this has {len(fields)}")
             start, length = parse_seconds(fields[3]), parse_seconds(fields[4])
         # Spaces in a name are not allowed, but some tools write them.
-        speaker = " ".join(fields[7 : max(len(fields) - 2, 8)])
+        speaker = " ".join(fields[7 : max(len(fields) - 2, 8)]).partition(" <NA>")[0]
         yield Turn(start, round(start + length, 6), () if speaker == "<NA>" else (speaker,), recording=fields[1])
 
 

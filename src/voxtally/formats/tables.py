@@ -3,7 +3,9 @@
 import csv
 import os
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, islice
@@ -16,8 +18,10 @@ from voxtally.outputs import StrPath
 Column = str | tuple[str, ...]
 """A column's name, or the names that it may go by, best first. Letter case, spaces and hyphens do not matter."""
 
+MAX_COLUMNS = 20_000  # More than a spreadsheet has.
 _SEPARATORS = "\t,;|"
 _HEADER_WITHIN_LINES = 100
+_LINES_IN_CELL = 20  # Of a TSV file.
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-"})
 
 
@@ -38,6 +42,7 @@ class Row:
     line: int
     cells: list[str]  # One for each column.
     source: str  # As written, without its line ending, and with a separator for each column.
+    problem: str | None = None
 
     def __getitem__(self, column: Column) -> str:
         """The cell without spaces around it, or "" if the table has no such column."""
@@ -77,6 +82,8 @@ class Table:
         lines = iter(lines)
         head = list(islice(lines, _HEADER_WITHIN_LINES))
         self._header_line, self.separator, self.columns = _find_header(name, head, required)
+        if len(self.columns) > MAX_COLUMNS:
+            raise FormatError(f"{name}: more than the limit of {MAX_COLUMNS:,} columns")
         self.header = head[self._header_line - 1].rstrip("\r\n")
         self.line_ending = "\r\n" if head[self._header_line - 1].endswith("\r\n") else "\n"
         self.keys = [column_key(column) for column in self.columns]
@@ -96,6 +103,13 @@ class Table:
         return self.find(column) is not None
 
     def __iter__(self) -> Iterator[Row]:
+        for row in self.rows():
+            if row.problem:
+                raise FormatError(f"{row.where}: {row.problem}")
+            yield row
+
+    def rows(self) -> Iterator[Row]:
+        """Every row, even one with too many cells. Its last cell then holds the rest."""
         width = len(self.columns)
         for line, cells, source in self._tab_records() if self.separator == "\t" else self._quoted_records():
             is_header = source.lstrip("\ufeff") == self.header  # Files joined end to end repeat it.
@@ -104,19 +118,43 @@ class Table:
                 continue
             if extra := len(cells[width:]):
                 if "".join(cells[width:]).strip():
-                    raise FormatError(
-                        f"{self.name}, line {line}: {len(cells)} cells, but the header has {width}. "
-                        f"Put quotes around any cell that holds {self.separator!r}."
+                    problem = (
+                        f"{len(cells)} cells, but the header has {width}. Quote any cell that holds the separator."
                     )
+                    yield Row(
+                        self, line, [*cells[: width - 1], self.separator.join(cells[width - 1 :])], source, problem
+                    )
+                    continue
                 source = source.rsplit(self.separator, extra)[0]
             lacking = width - len(cells)
             yield Row(self, line, cells[:width] + [""] * lacking, source + self.separator * lacking)
 
     def _tab_records(self) -> Iterator[tuple[int, list[str], str]]:
-        """Common Voice leaves quotes unclosed, so a quote never carries a cell past a tab or a line's end."""
-        for number, line in enumerate(self._lines, self._header_line + 1):
-            source = line.rstrip("\r\n")
-            yield number, [_unquote(cell) for cell in source.split("\t")], source
+        """Common Voice leaves quotes unclosed, so a quote spans tabs or lines only if that makes one whole row."""
+        ahead: deque[str] = deque(islice(self._lines, _LINES_IN_CELL))
+        number = self._header_line + 1
+        while ahead:
+            source = ahead[0].rstrip("\r\n")
+            cells, taken = source.split("\t"), 1
+            if '"' in source:
+                is_open = any(cell.startswith('"') and cell.count('"') % 2 for cell in cells)
+                cells, taken = (is_open and self._whole_row(ahead)) or (list(map(_unquote, cells)), 1)
+                source = "".join(islice(ahead, taken)).rstrip("\r\n")
+            yield number, cells, source
+            number += taken
+            for _ in range(taken):
+                ahead.popleft()
+            ahead.extend(islice(self._lines, taken))
+
+    def _whole_row(self, lines: deque[str]) -> tuple[list[str], int] | None:
+        """The cells of a properly quoted row and its number of lines, unless its second line is a row by itself."""
+        reader = csv.reader(lines, delimiter="\t", strict=True)
+        with suppress(csv.Error):
+            cells, width = next(reader), len(self.columns)
+            swallows_row = reader.line_num > 1 and lines[0].count("\t") == lines[1].count("\t") == width - 1
+            if len(cells) == width and not swallows_row:
+                return cells, reader.line_num
+        return None
 
     def _quoted_records(self) -> Iterator[tuple[int, list[str], str]]:
         taken: list[str] = []
@@ -162,4 +200,6 @@ def _find_header(name: str, head: list[str], required: Sequence[Column]) -> tupl
     if not any(nearest[2]):
         raise FormatError(f"{name}: the file is empty")
     found = ", ".join(repr(cell[:30]) for cell in nearest[2][:20])
-    raise FormatError(f"{name}: there is no column {' or '.join(map(repr, names_of(nearest[3][0])))} (found: {found})")
+    raise FormatError(
+        f"{name}: there is no column {' or '.join(map(repr, names_of(nearest[3][0])[:4]))} (found: {found})"
+    )

@@ -5,10 +5,12 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import lru_cache
+from unicodedata import normalize
 
 from voxtally.errors import FormatError
 from voxtally.formats.tables import Row
-from voxtally.tallies.metadata import Metadata, Slot, TimePattern, cut_at_slots
+from voxtally.formats.text import at_line
+from voxtally.tallies.metadata import Metadata, Slot, TimePattern, cut_at_slots, parse_moment
 from voxtally.tallies.sources import FAILED, Stretch
 
 Key = tuple[str, ...]
@@ -42,7 +44,7 @@ class Grouping:
 
     def _value(self, name: str, stretch: Stretch, row: Row | None) -> str:
         if name in self._described:
-            return row[name] if row else ""
+            return normalize("NFC", row[name].replace("\xa0", " ")) if row else ""
         if (value := stretch.cell(name)) is not None:
             return value
         if name in ("recording", "file", "path"):
@@ -85,10 +87,8 @@ class Grouping:
         row = next((slot.row for slot in self._slots(recording) if slot.row[_START_COLUMN]), None)
         if row is None:
             raise FormatError(f"the metadata has no {_START_COLUMN} for {recording}")
-        try:
-            return datetime.fromisoformat(row[_START_COLUMN])
-        except ValueError:
-            raise FormatError(f"{row.where}: write {row[_START_COLUMN][:40]!r} as in 2025-03-31 18:30") from None
+        with at_line(row.table.name, row.line):
+            return parse_moment(row[_START_COLUMN])
 
 
 @lru_cache(maxsize=64)

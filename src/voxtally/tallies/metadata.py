@@ -5,10 +5,12 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import pairwise
+from itertools import pairwise, product
 from math import inf
+from unicodedata import normalize
 
 from voxtally.errors import FormatError
 from voxtally.formats.tables import Row, read_table
@@ -16,6 +18,8 @@ from voxtally.formats.tables import Row, read_table
 _Path = tuple[str, ...]
 
 _PATH = ("path", "recording", "file", "filename", "file_name")
+_DATES = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d %b %Y")
+_CLOCKS = ("%H:%M", "%H:%M:%S", "%I:%M %p", "%I:%M:%S %p")
 _FIELDS = {"Y": "year", "m": "month", "d": "day", "H": "hour", "M": "minute", "S": "second"}
 
 
@@ -79,7 +83,7 @@ def cut_at_slots(start: float, end: float, slots: list[Slot]) -> Iterator[tuple[
 
 
 def _steps(path: str) -> _Path:
-    return tuple(step for step in re.split(r"[\\/]", path) if step not in ("", ".", "..")) or ("",)
+    return tuple(step for step in re.split(r"[\\/]", normalize("NFC", path)) if step not in ("", ".", "..")) or ("",)
 
 
 def _bare(steps: _Path) -> _Path:
@@ -89,6 +93,20 @@ def _bare(steps: _Path) -> _Path:
 def _tails(steps: _Path) -> list[_Path]:
     """Longest first."""
     return [steps[first:] for first in range(max(len(steps) - 32, 0), len(steps))]
+
+
+def parse_moment(text: str) -> datetime:
+    """A date and a time, in ISO form or as a spreadsheet saves them. Raises ValueError if it can be read two ways."""
+    with suppress(ValueError):
+        return datetime.fromisoformat(text)
+    readings = set()
+    for date, clock in product(_DATES, _CLOCKS):
+        with suppress(ValueError):
+            readings.add(datetime.strptime(text, f"{date} {clock}"))
+    if len(readings) != 1:
+        fault = "may have its day or its month first" if readings else "is not a date and a time"
+        raise ValueError(f"{text[:40]!r} {fault}. Write it as in 2025-03-31 18:30.")
+    return readings.pop()
 
 
 class TimePattern:

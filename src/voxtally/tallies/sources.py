@@ -17,6 +17,7 @@ from voxtally.turns import Span
 FAILED = "failed"
 # Where one recording has several results, the first of these counts. The last three leave out some labels.
 _ENDINGS = (".json", ".csv", ".tsv", ".jsonl", ".textgrid", ".txt", ".srt", ".vtt", ".rttm", timelines.FAILED_SUFFIX)
+_MAY_BE_EMPTY = (".rttm", ".srt")  # If nothing was heard.
 _COUNTS_AS = {label: label for label in SEGMENT_LABELS} | {
     **dict.fromkeys(("mixed", "speech", "overlap"), "unsure"),
     **dict.fromkeys(("no_speech", "unscored", ""), ""),
@@ -48,10 +49,12 @@ class ResultFile:
             yield Stretch(self.recording, FAILED, 0, 0, _no_cell)
             return
         head, lines = look_ahead(iter_lines(self.path, encoding))
+        if not head.strip() and ending_of(self.path) not in _MAY_BE_EMPTY:
+            raise FormatError(f"{self.path}: the file is empty")
         if head.lstrip().startswith(("{", "[")):
             yield from self._of_objects(timelines.stream_objects(self.path, lines))
         elif timelines.is_table(head):
-            yield from self._of_table(Table(self.path, lines, [(*_CLIP_LABEL, *timelines.LABEL)]))
+            yield from self._of_table(Table(self.path, lines, [("label", "labels", "voice_label")]))
         else:
             for recording, spans in timelines.parse_recordings(self.path, join_lines(self.path, lines)).items():
                 for span in spans or [Span(0, 0, "")]:
