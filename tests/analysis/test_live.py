@@ -53,8 +53,10 @@ def test_there_are_five_updates_a_second_and_the_tally_ends_complete(female_samp
 def test_the_label_follows_a_change_of_speaker_within_a_second(order, female_samples, male_samples):
     first, second = (speech_of({"female": female_samples, "male": male_samples}[label]) for label in order)
     change, updates = len(first) / RATE, follow([first, second])
-    assert {update.label for update in updates if 1 <= update.time <= change - 0.3} == {order[0]}
-    assert {update.label for update in updates[:-2] if update.time >= change + 1} == {order[1]}
+    voiced = [update for update in updates if update.female_probability is not None]
+    assert {update.label for update in voiced if 1 <= update.time <= change} == {order[0]}
+    assert next(update.time for update in voiced if update.time > change and update.label == order[1]) <= change + 1
+    assert order[0] not in {update.label for update in voiced if update.time >= change + 1}
 
 
 def test_pitch_is_near_the_clips(female_samples, male_samples):

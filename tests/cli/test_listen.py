@@ -28,10 +28,10 @@ def test_the_lines_are_the_librarys_updates(pcm):
     assert (done.returncode, done.stderr) == (0, "")
 
 
-def test_another_rate_and_encoding_as_csv(male_samples):
+def test_another_rate_and_encoding_as_csv(male_samples, tmp_path):
     data = np.repeat(male_samples[::2], 2).astype("<f4").tobytes()
-    done = run_command("listen", "-r", 8000, "-c", 2, "--encoding", "f32le", "-f", "csv", stdin=data)
-    last = list(csv.DictReader(done.stdout.splitlines()))[-1]
+    run_command("listen", "-r", 8000, "-c", 2, "--encoding", "f32le", "-o", tmp_path / "tally.csv", stdin=data)
+    last = list(csv.DictReader((tmp_path / "tally.csv").read_text().splitlines()))[-1]
     assert float(last["time"]) == pytest.approx(len(male_samples) / RATE, abs=0.01)
     assert float(last["male_seconds"]) > 1 > float(last["female_seconds"])
 

@@ -7,7 +7,6 @@ from contextlib import contextmanager
 
 import numpy as np
 import odd_files
-import psutil
 import pytest
 from support import FEMALE_CLIP, RATE
 from web_support import FILE_HEAD, FORM, PATIENCE, client_of, open_live, serving, wait_until
@@ -132,16 +131,16 @@ def test_a_waiting_job_never_starts_once_its_client_has_left(long_form):
 
 
 def test_no_audio_is_kept(client, tmp_path, monkeypatch):
+    made, make = [], tempfile.TemporaryFile
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    count_open = psutil.Process().num_fds
-    jobs(client)
-    before = count_open()
+    monkeypatch.setattr(tempfile, "TemporaryFile", lambda **options: made.append(make(**options)) or made[-1])
     with posting(client, "segment", FILE_HEAD + bytes(2 * MEGABYTE), length=9 * MEGABYTE):
-        wait_until(lambda: count_open() >= before + 3)  # Both ends of the connection, and the upload.
+        wait_until(lambda: made)
     for data in (odd_files.wav(np.zeros(4 * RATE), 96_000, "FLOAT"), b"text" * MEGABYTE):
         for route in ("classify", "overview", "playable"):
             client.post(f"/api/{route}", files={"file": data})
-    wait_until(lambda: count_open() <= before)
+    wait_until(lambda: all(file.closed for file in made))
+    assert len(made) >= 7
     assert list(tmp_path.iterdir()) == []
 
 

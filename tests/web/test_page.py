@@ -100,6 +100,13 @@ def test_the_keyboard_moves_zooms_splits_and_corrects(page, dialogue):
     expect(shown(page, "segment")).to_have_text(f"Segment 1 of {len(timeline)}")
     click_at(page, 0.5)
     assert position(page) == pytest.approx(timeline.duration / 4, abs=0.03)
+    box = slider.bounding_box()
+    page.mouse.move(box["x"] + 0.9 * box["width"], box["y"] + 100)
+    page.mouse.down()
+    page.mouse.move(box["x"] + 0.4 * box["width"], box["y"] + 100)
+    page.mouse.up()
+    click_at(page, 0.75)
+    assert position(page) == pytest.approx(timeline.duration * 0.625, abs=0.03)
     page.get_by_role("button", name="Show all").click()
     click_at(page, 0.5)
     assert position(page) == pytest.approx(timeline.duration / 2, abs=0.03)
@@ -114,16 +121,22 @@ def test_it_plays_from_any_point(page, kind, female_samples):
     click_at(page, 0.7)
     page.evaluate(
         """() => {
-            const clock = document.querySelector("[data-part=clock]");
-            window.times = [];
-            new MutationObserver(() => times.push(clock.textContent)).observe(clock, {childList: true});
+            const play = HTMLMediaElement.prototype.play;
+            HTMLMediaElement.prototype.play = function () { return play.call(window.audio = this); };
         }"""
     )
     page.get_by_role("button", name="Play", exact=True).click()
     expect(shown(page, "clock")).to_have_text(re.compile("^0:00.0"))  # It has reached the end, and gone back.
-    *times, _ = (float(text[2:6]) for text in page.evaluate("times") if text.startswith("0:"))
-    assert times == sorted(times)
-    assert 2.2 < times[0] <= times[-1] <= 3.4
+    played = page.evaluate("[audio.played.start(0), audio.played.end(0)]")
+    assert played == pytest.approx([0.7 * 3.3, 3.3], abs=0.1)
+
+    click_at(page, 0.5)
+    segment = shown(page, "segment").inner_text()
+    page.get_by_role("button", name="Play segment").click()
+    start = float(shown(page, "detail").inner_text()[2:6])
+    expect(page.get_by_role("button", name="Play", exact=True)).to_be_visible()
+    expect(shown(page, "segment")).to_have_text(segment)
+    assert page.evaluate("audio.played.start(0)") == pytest.approx(start, abs=0.1)
     expect(page.get_by_role("alert")).to_be_empty()
 
 

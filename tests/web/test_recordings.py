@@ -114,7 +114,7 @@ def test_a_body_of_unstated_length_that_spills_to_disk(client, female_samples):
         ({"files": CLIP, "data": {"track": 1}}, 422, "no audio track 1"),
         ({"content": b"x", "headers": {"Content-Type": "multipart/form-data"}}, 400, "boundary"),
         ({"content": b"junk", "headers": FORM}, 400, "Invalid"),
-        ({"content": FILE_HEAD + FEMALE_CLIP.read_bytes(), "headers": FORM}, 400, "closing boundary"),
+        ({"content": FILE_HEAD + FEMALE_CLIP.read_bytes(), "headers": FORM}, 422, "file: Field required"),
     ],
 )
 def test_a_bad_request_gets_its_cause(client, request_parts, status, cause):

@@ -1,11 +1,11 @@
 """Follow live audio, by judging its last few seconds again at each update."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from voxtally.analysis.frames import hear, sigmoid
-from voxtally.analysis.smoothing import UNSURE, Smoothing, find_voices, label_frames
+from voxtally.analysis.smoothing import Smoothing, find_voices, label_frames
 from voxtally.audio.pcm import LiveAudio, Samples
 from voxtally.defaults import SEGMENT_CONFIDENCE
 from voxtally.features.frontend import FEATURE_COUNT, MARGIN, frame_features
@@ -16,6 +16,7 @@ from voxtally.results import SEGMENT_LABELS, SegmentLabel, female_share
 
 _UPDATE_STEPS = 4
 _CONTEXT_STEPS = 64
+_VOICE_STEPS = 16  # Heard apart for the label, since the network is slow to forget an earlier speaker.
 _UNSETTLED_STEPS = 12  # A frame joins the tally once this much has been heard after it.
 _RECENT_STEPS = 8  # Pitch is read off this many, and a pause that is shorter keeps the speaker's label.
 
@@ -96,12 +97,12 @@ class Stream:
         count = steps * STEP_SAMPLES
         samples = np.concatenate([self._window.samples, self._pending[MARGIN : MARGIN + count]])
         features = np.concatenate([self._window.features, frame_features(self._pending[: count + 2 * MARGIN])])
-        self._window = Window(samples[-_CONTEXT_STEPS * STEP_SAMPLES :], features[-2 * _CONTEXT_STEPS :])
+        self._window = _last_steps(Window(samples, features), _CONTEXT_STEPS)
         self._pending = self._pending[count:]
         self._steps += steps
 
     def _judge(self, time: float, unsettled: int) -> Update:
-        (frames,) = hear(self._model, [self._window])
+        frames, latest = hear(self._model, [self._window, _last_steps(self._window, _VOICE_STEPS)])
         voices = find_voices(frames, self._model, self._smoothing)
         labels = label_frames(voices, self._smoothing)
 
@@ -112,16 +113,24 @@ class Stream:
         totals = (self._tally * STEP_SECONDS).clip(min=0).round(3).tolist()
         seconds = dict(zip(SEGMENT_LABELS, totals, strict=True))
 
-        recent, labels = voices[-_RECENT_STEPS:], labels[-_RECENT_STEPS:]
-        now = np.flatnonzero(recent.is_speech)[-1] if recent.is_speech.any() else -1
-        probability = round(float(sigmoid(float(recent.turn_logit[now]))), 4) if labels[now] <= UNSURE else None
+        recent = voices[-_RECENT_STEPS:]
+        label, probability = labels[-1], None
+        weight = voices.weight[-_VOICE_STEPS:]
+        if recent.is_speech.any() and (heard := float(weight.sum())):
+            logit = self._model.calibrate(float(latest.female_logit @ weight) / heard, heard * STEP_SECONDS)
+            now = replace(voices[-1:], is_speech=np.ones(1, bool), turn_logit=np.full(1, logit))
+            label, probability = label_frames(now, self._smoothing)[0], round(float(sigmoid(logit)), 4)
         pitch = median_pitch(recent.frames.pitch[recent.weight > 0.5])
         return Update(
             round(time, 3),
-            SEGMENT_LABELS[labels[now]],
+            SEGMENT_LABELS[label],
             probability,
             pitch and round(pitch, 1),
             round(float(frames.level[-_UPDATE_STEPS:].max()), 1),
             seconds,
             female_share(seconds),
         )
+
+
+def _last_steps(window: Window, steps: int) -> Window:
+    return Window(window.samples[-steps * STEP_SAMPLES :], window.features[-2 * steps :])

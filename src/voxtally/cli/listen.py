@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict
+from typing import IO
 
 import click
 
@@ -13,6 +14,7 @@ from voxtally.analysis.live import Stream, Update
 from voxtally.audio.chunks import MAX_CHANNELS, RATE_LIMITS, SAMPLE_RATE
 from voxtally.audio.pcm import ENCODINGS
 from voxtally.cli import options
+from voxtally.cli.batches import choose_format, open_output
 from voxtally.defaults import SEGMENT_CONFIDENCE
 from voxtally.errors import AudioError
 from voxtally.formats.rows import ROW_FORMATS, join_cells, to_json
@@ -23,7 +25,7 @@ _FILE_MARKS = (b"RIFF", b"RF64", b"FORM", b"OggS", b"fLaC", b"ID3\3", b"ID3\4", 
 _EXAMPLE = "ffmpeg -v error -i SOURCE -f s16le -ar 16000 -ac 1 - | voxtally listen"
 _COLUMNS = ("time", "label", "female_probability", "pitch", "level", "female_share")
 _HEADINGS = {
-    "table": "    time  sounds   p(female)   Hz    dB  female s    male s  unsure s  female share",
+    "table": "    time  sounds   p(female)   Hz   dB  female s   male s unsure s female share",
     "csv": join_cells([*_COLUMNS, *(f"{label}_seconds" for label in SEGMENT_LABELS)]),
 }
 
@@ -32,29 +34,41 @@ _HEADINGS = {
 @click.option("--sample-rate", "--rate", "-r", type=options.Number(*RATE_LIMITS), default=SAMPLE_RATE, help="In Hz.")
 @click.option("--channels", "-c", type=click.IntRange(1, MAX_CHANNELS), default=1, help="Interleaved channels.")
 @click.option("--encoding", type=click.Choice(list(ENCODINGS)), default="s16le", help="The type of each sample.")
-@click.option("--format", "-f", "output_format", type=click.Choice(ROW_FORMATS, False), default="table")
+@options.output_format(*ROW_FORMATS)
+@options.output
 @options.confidence(SEGMENT_CONFIDENCE)
 @options.model
+@click.option("--jobs", "-j", type=click.IntRange(min=1), expose_value=False, help="One stream uses one core.")
 def command(
-    sample_rate: float, channels: int, encoding: str, output_format: str, confidence: float, model: str
+    sample_rate: float,
+    channels: int,
+    encoding: str,
+    output_format: str | None,
+    output: str | None,
+    confidence: float,
+    model: str,
 ) -> None:
     """Follow raw PCM on standard input, with a line for every 0.16 s, until it ends or Ctrl-C."""
     if sys.stdin is None or sys.stdin.isatty():
         raise click.UsageError(f"Pipe raw PCM into this command, for example: {_EXAMPLE}")
     stream = Stream(sample_rate, channels=channels, encoding=encoding, model=model, confidence=confidence)
-    # On a terminal, the table is one line that keeps changing.
-    in_place = output_format == "table" and sys.stdout.isatty()
-    if output_format in _HEADINGS:
-        print(_HEADINGS[output_format], flush=True)
-    try:
-        for update in _follow(stream):
-            line = _line(update, output_format)
-            print(f"\r{line}" if in_place else f"{line}\n", end="", flush=True)
-    except AudioError as error:
-        raise AudioError(f"standard input: {error}") from None
-    finally:
-        if in_place:
-            print()
+    with open_output(output, ["-"]) as file:
+        try:
+            _write(_follow(stream), file, choose_format(output_format, output, ROW_FORMATS))
+        except AudioError as error:
+            raise AudioError(f"standard input: {error}") from None
+
+
+def _write(updates: Iterator[Update], file: IO[str], output_format: str) -> None:
+    """On a terminal, the table is one line that keeps changing."""
+    in_place = output_format == "table" and file.isatty()
+    for index, update in enumerate(updates):
+        if not index and output_format in _HEADINGS:
+            print(_HEADINGS[output_format], file=file)
+        line = _line(update, output_format)
+        print(f"\r{line}" if in_place else f"{line}\n", end="", file=file, flush=True)
+    if in_place:
+        print(file=file)
 
 
 def _follow(stream: Stream) -> Iterator[Update]:
@@ -95,6 +109,6 @@ def _line(update: Update, output_format: str) -> str:
     def cell(value: float | None, width: int, style: str) -> str:
         return ("-" if value is None else format(value, style)).rjust(width)
 
-    now = cell(update.female_probability, 11, ".2f") + cell(update.pitch, 5, ".0f") + cell(update.level, 6, ".0f")
-    tally = "".join(cell(update.seconds[label], 10, ".1f") for label in SEGMENT_LABELS[:3])
-    return f"{update.time:8.2f}  {update.label:7}{now}{tally}{cell(update.female_share, 14, '.1%')}"
+    now = cell(update.female_probability, 11, ".2f") + cell(update.pitch, 5, ".0f") + cell(update.level, 5, ".0f")
+    tally = " " + "".join(cell(update.seconds[label], 9, ".1f") for label in SEGMENT_LABELS[:3])
+    return f"{update.time:8.2f}  {update.label:7}{now}{tally}{cell(update.female_share, 13, '.1%')}"

@@ -21,13 +21,11 @@ def name_of(upload: UploadFile) -> str:
 
 
 async def check_parts(request: Request) -> None:
-    """Starlette accepts a form that is cut short, and FastAPI takes the last of two parts with one name."""
+    """FastAPI would silently take the last of two parts with one name."""
     form = await request.form()
-    for name, value in form.items():
+    for name in form:
         if len(form.getlist(name)) > 1:
             raise HTTPException(422, f"{name}: sent more than once. Send each recording in a request of its own.")
-        if not isinstance(value, str) and value.file.tell():  # A part is rewound once its end has come.
-            raise HTTPException(400, f"{name}: the form ends before its closing boundary.")
 
 
 class RecordingForm(BaseModel):

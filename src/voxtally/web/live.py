@@ -15,7 +15,7 @@ from voxtally.web.refusals import describe
 from voxtally.web.service import Service
 
 router = APIRouter()
-_PIECE_BYTES = 32_768  # Other clients get a turn between the pieces of a large message.
+_PIECE_SECONDS = 0.16  # At most. Other clients get a turn between the pieces of a large message.
 
 
 class _Options(BaseModel):
@@ -34,7 +34,9 @@ async def live(socket: WebSocket) -> None:
     with suppress(WebSocketDisconnect):
         try:
             options = _Options.model_validate({k: v for k, v in socket.query_params.items() if k != "token"})
-            await _follow(socket, Stream(model=service.model, **dict(options)), service.limits.idle_seconds)
+            stream = Stream(model=service.model, **dict(options))
+            piece_bytes = round(_PIECE_SECONDS * options.sample_rate * options.channels)
+            await _follow(socket, stream, piece_bytes, service.limits.idle_seconds)
         except ValidationError as error:
             await _refuse(socket, describe(RequestValidationError(error.errors())))
         except (VoxtallyError, ValueError) as error:
@@ -43,7 +45,8 @@ async def live(socket: WebSocket) -> None:
             await _refuse(socket, f"No audio came for {service.limits.idle_seconds:g} s.")
 
 
-async def _follow(socket: WebSocket, stream: Stream, idle_seconds: float) -> None:
+async def _follow(socket: WebSocket, stream: Stream, piece_bytes: int, idle_seconds: float) -> None:
+    """Works on the event loop, since an update takes little longer than handing it to a thread would."""
     while True:
         async with asyncio.timeout(idle_seconds):
             message = await socket.receive()
@@ -51,11 +54,12 @@ async def _follow(socket: WebSocket, stream: Stream, idle_seconds: float) -> Non
             return
         if (data := message.get("bytes")) is None:
             break
-        for start in range(0, len(data), _PIECE_BYTES):
-            await _send(socket, await asyncio.to_thread(stream.push, data[start : start + _PIECE_BYTES]))
+        for start in range(0, len(data), piece_bytes):
+            await _send(socket, stream.push(data[start : start + piece_bytes]))
+            await asyncio.sleep(0)
     if message["text"] != "finish":
         raise ValueError("Send audio in binary messages, and the text `finish` to end.")
-    await _send(socket, await asyncio.to_thread(stream.finish))
+    await _send(socket, stream.finish())
     await socket.close()
 
 

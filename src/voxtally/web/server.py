@@ -9,6 +9,7 @@ from starlette.types import ASGIApp
 from voxtally.web.limits import MEGABYTE, Limits
 
 _GRACE_SECONDS = 1.0
+_KEEP_ALIVE_SECONDS = 75  # Longer than clients keep a connection, or one may close just as it is used again.
 
 
 class Server(uvicorn.Server):
@@ -23,6 +24,7 @@ class Server(uvicorn.Server):
                 access_log=False,
                 proxy_headers=False,
                 server_header=False,
+                timeout_keep_alive=_KEEP_ALIVE_SECONDS,
                 ws_max_size=limits.live_message_mb * MEGABYTE,
                 ws_per_message_deflate=False,
             )

@@ -1,6 +1,6 @@
 // Runs on the audio thread, and hands over the microphone's sound as 16-bit PCM.
 
-const MESSAGE_SECONDS = 0.04;
+const MESSAGE_SECONDS = 0.08;
 
 registerProcessor(
   "capture",

@@ -158,7 +158,7 @@ export class Waveform {
         peak = Math.max(peak, this.#peaks[index] ?? 0);
       const size = Math.max((peak / 255) ** 0.7 * (height - top - 12), 1);
       context.fillStyle = colours[label === "silence" ? "edge" : label];
-      context.fillRect(x, (top + height - size) / 2, 1, size);
+      context.fillRect(x, (top + height - size) / 2, 1.5, size); // Overlapping, or a zoomed screen shows seams.
     });
 
     const tick = TICKS.find((step) => (step / this.#span) * width > 72) ?? this.#span;
