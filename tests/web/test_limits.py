@@ -27,7 +27,7 @@ class HeldModel(voxtally.Model):
         self.go, self.windows = threading.Event(), 0
 
     def predict(self, windows):
-        if len(windows) > 1:
+        if len(windows) > 2:  # A live stream sends two.
             self.windows += len(windows)
             self.go.wait(PATIENCE)
         return self._model.predict(windows)

@@ -5,7 +5,7 @@ import json
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
@@ -50,11 +50,12 @@ class Jobs:
         job = _Job(self._hours)
         submitted = self._threads.submit(work, job.progress)
         result, departure = asyncio.wrap_future(submitted), asyncio.create_task(_until_disconnect(receive))
+        either: list[asyncio.Future[Any]] = [result, departure]
         self.count += 1
         try:
             while True:
                 timeout = _REPORT_SECONDS if report else None
-                await asyncio.wait([result, departure], timeout=timeout, return_when=asyncio.FIRST_COMPLETED)
+                await asyncio.wait(either, timeout=timeout, return_when=asyncio.FIRST_COMPLETED)
                 if result.done():
                     return result.result()
                 if departure.done():
