@@ -1,7 +1,7 @@
-"""What batches, manifests, speakers and stats cost. Publishes its tables in docs/batches.md.
+"""What batches, manifests, speakers and stats cost. Publishes its tables in docs/batches.md and clusters.md.
 
-python benchmarks/batches.py          # Under four minutes, at a tenth of the stated sizes or less.
-python benchmarks/batches.py --full   # 20,000 clips and a million rows: about half an hour.
+python benchmarks/batches.py          # About four minutes.
+python benchmarks/batches.py --full   # Only the manifest of a million rows: about ten minutes.
 """
 
 import os
@@ -21,7 +21,6 @@ from pages import publish
 import voxtally
 
 PAGE = ROOT / "docs" / "batches.md"
-FULL = "--full" in sys.argv
 CLIP_SECONDS = 5
 ONE_JOB = ("--jobs", 1)
 
@@ -47,18 +46,18 @@ def row(name, cost, *more):
     return [name, f"{cost.cpu:.2f}", f"{cost.peak_mb:.0f}", *more]
 
 
-def clips(work):
+def clips(work, counts):
     """Many clips against the same audio in one file. The file is an hour long, and its cost is scaled."""
     start_up = run([*VOXTALLY, "classify", recording(CLIP_SECONDS)], 9)
     hour = run([*VOXTALLY, "classify", recording(3600)], 3)
     floor = run([sys.executable, "-c", "import numpy, av"], 9, {"OPENBLAS_NUM_THREADS": "1"})
     rows = [row('`python -c "import numpy, av"`', floor, ""), row("`classify`, one clip", start_up, "")]
     rows.append(row("`classify`, one file of an hour", hour, "1"))
-    for count in (2_000, 20_000) if FULL else (720, 7_200):
+    for count in counts:
         folder = cut_clips(work / f"{count}-clips", count)
         as_one_file = start_up.cpu + (hour.cpu - start_up.cpu) * count * CLIP_SECONDS / 3600
         commands = {"`classify`": [*VOXTALLY, "classify", folder, *ONE_JOB, "--output", work / "clips.csv"]}
-        if count < 5_000:
+        if count < 1_000:
             commands["`classify_many`"] = library(f"voxtally.classify_many({str(folder)!r}, jobs=1)")
             commands["`segment --output`"] = [*VOXTALLY, "segment", folder, *ONE_JOB, "--output", work / "mirror"]
             commands["the same again, with nothing to do"] = commands["`segment --output`"]
@@ -68,13 +67,13 @@ def clips(work):
     return table(["Clips of 5 s", "CPU s", "Peak MB", "Against one file"], rows)
 
 
-def manifests(work):
+def manifests(work, counts):
     """Clips of 0.1 s, so that the cost of the rows themselves shows. Offsets keep any two rows from being equal."""
     samples, rate = soundfile.read(ROOT / "examples" / "first.wav", dtype="int16")
     for index in range(100):
         soundfile.write(work / f"{index}.wav", samples[rate + 100 * index :][: rate // 10], rate)
     rows = []
-    for count in (10_000, 100_000, 1_000_000) if FULL else (4_000, 40_000):
+    for count in counts:
         with open(work / "manifest.tsv", "w") as file:
             file.write("client_id\tpath\toffset\tgender\n")
             file.writelines(f"s{index % 1000}\t{index % 100}.wav\t{index}e-12\tfemale\n" for index in range(count))
@@ -102,7 +101,7 @@ def marked_recordings(work):
 def tallies(work):
     timeline, rows = voxtally.segment(recording(3600)), []
     voxtally.save_timeline(timeline, work / "hour.csv")
-    for count in (50, 500):
+    for count in (30, 300):
         folder = work / f"{count}-results"
         folder.mkdir()
         for index in range(count):
@@ -167,12 +166,16 @@ def kills(work):
 def main():
     with tempfile.TemporaryDirectory(prefix="voxtally-") as name:
         work = Path(name)
-        publish(PAGE, "clips", clips(work))
-        rows = [*manifests(work), *marked_recordings(work), *tallies(work)]
+        if "--full" in sys.argv:
+            rows = manifests(work, (10_000, 1_000_000))
+            publish(PAGE, "million-rows", table(["Command", "CPU s", "Peak MB"], rows))
+            return
+        publish(PAGE, "clips", clips(work, (720, 20_000)))
+        rows = [*manifests(work, (2_000, 20_000)), *marked_recordings(work), *tallies(work)]
         publish(PAGE, "commands", table(["Command", "CPU s", "Peak MB"], rows))
         speed, sizes = workers(work)
         publish(PAGE, "workers", speed)
-        publish(PAGE, "million-hours", sizes)
+        publish(PAGE.with_name("clusters.md"), "million-hours", sizes)
         publish(PAGE, "kills", kills(work))
 
 

@@ -33,6 +33,7 @@ def test_a_table_reads_the_same_however_it_was_saved(way, tmp_path):
     ("content", "cause"),
     [
         ("", "empty"),
+        ("PK\3\4\0\0", "not a text file"),
         ("file,seconds\n", "no column 'path' .*'file'"),
         ("path,Path\na,b\n", "two columns"),
         ("path,seconds\na,1,2\n", "line 2: 3 cells"),

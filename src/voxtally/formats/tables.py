@@ -199,6 +199,8 @@ def _find_header(name: str, head: list[str], required: Sequence[Column]) -> tupl
             nearest = max(nearest, (len(required) - len(lacking), len(cells), cells, lacking), key=lambda one: one[:2])
     if not any(nearest[2]):
         raise FormatError(f"{name}: the file is empty")
+    if any("\0" in line for line in head):
+        raise FormatError(f"{name}: this is not a text file. Save a spreadsheet as CSV.")
     found = ", ".join(repr(cell[:30]) for cell in nearest[2][:20])
     raise FormatError(
         f"{name}: there is no column {' or '.join(map(repr, names_of(nearest[3][0])[:4]))} (found: {found})"
