@@ -39,6 +39,16 @@ def test_a_broken_timeline_is_refused(client, change, cause):
     assert cause in answer.json()["detail"]
 
 
+def test_only_the_first_of_many_faults_is_examined(client):
+    answer = client.post("/api/export", json={"segments": [{"start": 0, "end": 1}] * 9, "model": {"a": 1, "b": 2}})
+    assert [fault.partition(":")[0] for fault in answer.json()["detail"].split("; ")] == ["segments.0.label", "model.a"]
+
+
+def test_broken_json_is_refused_with_its_place(client):
+    answer = client.post("/api/export", content='{"segments": x}', headers={"Content-Type": "application/json"})
+    assert answer.json()["detail"] == "The body is not valid JSON: Expecting value, at character 13."
+
+
 _JSON = st.recursive(
     st.none() | st.floats() | st.integers() | st.text(st.characters(codec=None), max_size=5) | st.just(10**400),
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["end", "male", "\ud800"]), inner),

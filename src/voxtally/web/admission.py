@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import Counter
+from contextlib import nullcontext
 
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
@@ -17,6 +18,7 @@ class Admission:
     def __init__(self, app: ASGIApp, limits: Limits) -> None:
         self._app, self._limits = app, limits
         self._open: Counter[str] = Counter()
+        self._json_turn = asyncio.Lock()  # Parsed JSON takes many times its size, so the rest wait unread.
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         kind = scope["type"]
@@ -36,15 +38,15 @@ class Admission:
             return await busy(scope, receive, send)
         self._open[kind] += 1
         try:
-            await self._app(scope, receive, send)
+            async with self._json_turn if _takes_json(scope) else nullcontext():
+                await self._app(scope, receive, send)
         finally:
             self._open[kind] -= 1
 
     def _limited(self, scope: Scope, receive: Receive) -> Receive:
         """Checks what the headers state. The `receive` that comes back raises if the body overruns or stalls."""
         limits, headers = self._limits, Headers(scope=scope)
-        # By route, not by the stated type: FastAPI reads any body for a JSON route into memory.
-        if "/api/export" in scope["path"]:
+        if _takes_json(scope):
             megabytes, advice = limits.json_mb, ""
             media_type, wanted = "application/json", "Send JSON, with `Content-Type: application/json`."
         else:
@@ -75,3 +77,8 @@ class Admission:
 
         check(stated)
         return limited
+
+
+def _takes_json(scope: Scope) -> bool:
+    """By route, not by the stated type: FastAPI reads any body for a JSON route into memory."""
+    return "/api/export" in scope["path"]

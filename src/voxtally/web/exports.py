@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from fastapi import APIRouter, Response
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
+from pydantic import BaseModel, ConfigDict, FailFast, Field, FiniteFloat, model_validator
 
 from voxtally.formats.rows import write_rows
 from voxtally.formats.text import MAX_SECONDS
@@ -22,17 +22,18 @@ else:
 _MEDIA_TYPES = {"json": "application/json", "jsonl": "application/x-ndjson", "csv": "text/csv", "vtt": "text/vtt"}
 
 
+# Without `fail_fast`, a large body with a fault in every entry takes seconds and gigabytes to refuse.
 class TimelineDocument(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
 
     segments: list[Segment] = Field(fail_fast=True, description="In order, with no gaps.")
-    seconds: dict[SegmentLabel, float] = Field({}, description="The time under each label.")
+    seconds: dict[SegmentLabel, float] = Field({}, fail_fast=True, description="The time under each label.")
     female_share: float | None = Field(None, description="female / (female + male), or null if neither speaks.")
     duration: float = 0.0
     damaged_seconds: float = Field(0.0, description="Audio that could not be decoded, and counts as silence.")
     path: str = Field("", max_length=4096, description="The recording's name.")
-    model: dict[str, str] = Field({}, description="The model's name and version.")
-    settings: dict[str, int | FiniteFloat | None] = {}
+    model: dict[str, str] = Field({}, fail_fast=True, description="The model's name and version.")
+    settings: dict[str, int | FiniteFloat | None] = Field({}, fail_fast=True)
     format_version: int = Field(FORMAT_VERSION, le=FORMAT_VERSION)
 
     @model_validator(mode="after")
@@ -63,7 +64,7 @@ def export(document: TimelineDocument, format: TimelineFormat = "csv") -> Respon
 
 class _Table(BaseModel):
     columns: list[str] = Field(max_length=32, fail_fast=True)
-    rows: Annotated[list[dict[str, int | FiniteFloat | str | None]], Field(max_length=100_000, fail_fast=True)]
+    rows: list[Annotated[dict[str, int | FiniteFloat | str | None], FailFast()]] = Field(fail_fast=True)
 
 
 @router.post("/table", include_in_schema=False)

@@ -26,6 +26,8 @@ def refusal(status: int, detail: str, headers: Mapping[str, str] | None = None) 
 def describe(error: Exception) -> str:
     if isinstance(error, RequestValidationError):
         faults = error.errors()[:_FAULTS_SHOWN]
+        if faults[0]["type"] == "json_invalid":
+            return f"The body is not valid JSON: {faults[0]['ctx']['error']}, at character {faults[0]['loc'][1]}."
         return "; ".join(
             f"{'.'.join(map(str, fault['loc'][1:] or fault['loc']))}: {fault['msg'].removeprefix('Value error, ')}"
             for fault in faults
