@@ -12,9 +12,10 @@ from voxtally.training.fit import FitSettings, fit
 from voxtally.training.frame_settings import AdaptSettings, NetworkSettings
 from voxtally.training.material import Material
 from voxtally.training.network import FrameNetwork
+from voxtally.training.performances import VoiceChanges
 
 _SCENES_KEPT = 3000
-_CHECKPOINT_EVERY = 50
+_CHECKPOINT_EVERY = 25
 
 
 class _Settled(FrameNetwork):
@@ -41,16 +42,12 @@ def fit_frame_network(
         voiceprint_weight=0.0,
         checkpoint_every=_CHECKPOINT_EVERY,
     )
+    if base:  # The point is to learn these voices as they are.
+        plan = replace(plan, weight_decay=0.0, tract_weight=0.0, changes=VoiceChanges(raised=0, lowered=0, swapped=0))
     with torch.random.fork_rng():
         torch.manual_seed(seed)
         network = _Settled.from_file(base) if base else FrameNetwork()
-        fit(
-            network,
-            material,
-            replace(plan, weight_decay=0.0) if base else plan,
-            checkpoint,
-            lambda step, _: on_step(step),
-        )
+        fit(network, material, plan, checkpoint, lambda step, _: on_step(step))
     trained = network.to_file("network", {}, {})
     if not (base and isinstance(settings, AdaptSettings)):
         return trained

@@ -25,7 +25,7 @@ class NetworkSettings:
 class AdaptSettings(NetworkSettings):
     """Further training of a frame network, by default the shipped one."""
 
-    steps: int = 300
+    steps: int = 100
     learning_rate: float = 5e-4
     base: ModelChoice = None
     strength: float = 0.5  # How far the weights move from the base's to the trained ones.
