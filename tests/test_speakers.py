@@ -57,6 +57,11 @@ def test_a_cue_with_two_speakers_is_mixed_and_counts_for_neither(talk):
     assert result["A"] == result.turns[1].verdict
 
 
+def test_silence_and_a_turn_of_no_length_have_no_speech(talk):
+    result = judge(np.pad(talk, (0, 8 * RATE)), (14, 18, "A"), (1, 1, "B"))
+    assert [(clip.label, clip.female_probability) for clip in result.values()] == [("no_speech", None)] * 2
+
+
 def test_a_sound_cue_hides_no_speech(talk):
     turns = [Turn(0, 4, ("A",)), Turn(0, 4, text="[music]", describes_sound=True)]
     result = voxtally.classify_speakers(talk, turns, sample_rate=RATE)

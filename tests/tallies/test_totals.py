@@ -30,7 +30,8 @@ def speech(found):
 
 
 def test_shares_are_summed_from_seconds_of_our_results_and_the_peers(results):
-    found = voxtally.tally(results, "folder:1")
+    found = voxtally.tally(results, "channel=folder:1")
+    assert [row["channel"] for row in found.rows()] == ["one", "two"]
     assert [group.female_share for group in found.groups] == [1, 0]
     assert (found.total.female_share, found.total.unsure_share) == (3000 / 3100, 600 / 3700)
     assert (found.total.seconds["silence"], found.total.recordings) == (10, 2)

@@ -137,8 +137,8 @@ class _Listener:
     @cached_property
     def _second_look(self) -> Voices:
         """Like a short clip, a turn was marked because it holds a voice, so less evidence will do."""
-        lenient = replace(self.smoothing.costs, speech_bias=self.smoothing.costs.short_clip_bias)
-        return find_voices(self.voices.frames, self.model, replace(self.smoothing, costs=lenient))
+        lenient = replace(self.smoothing, costs=self.smoothing.costs.lenient())
+        return find_voices(self.voices.frames, self.model, lenient)
 
 
 def without_spill(evidence: Evidence) -> Evidence:

@@ -27,6 +27,12 @@ track = click.option("--track", type=click.IntRange(min=0), default=0, help="Aud
 encoding = click.option("--encoding", metavar="NAME", help="Of a text file that is not Unicode, such as cp1251.")
 
 
+def _quieten_dask(ctx: click.Context, param: click.Parameter, scheduler: str | None) -> str | None:
+    if scheduler:  # Dask logs a traceback for each failure that the command goes on to report in a line.
+        os.environ.setdefault("DASK_LOGGING", repr({"distributed": "critical", "distributed.client": "critical"}))
+    return scheduler
+
+
 def resources(command: _Command) -> _Command:
     """`--jobs`, `--timeout` and `--scheduler`."""
     timeout = click.option(
@@ -35,7 +41,9 @@ def resources(command: _Command) -> _Command:
         metavar="SECONDS",
         help="Give up a file that makes no progress for this long.  [default: 120 in a worker]",
     )
-    scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler, or scheduler file.")
+    scheduler = click.option(
+        "--scheduler", metavar="ADDRESS", callback=_quieten_dask, help="Run on this Dask scheduler, or scheduler file."
+    )
     return options.jobs(timeout(scheduler(command)))
 
 

@@ -106,7 +106,8 @@ def _write_many(outcomes: Iterable[Outcome[Timeline]], file: IO[str], output_for
             file.write("\n")
         file.write(f"All recordings\n{_summary(totals)}")
     else:
-        timelines.write_timelines(((one.path, one.error or one.result) for one in outcomes), file, output_format)  # type: ignore[misc]
+        pairs = ((one.path, str(one.error) if one.result is None else one.result) for one in outcomes)
+        timelines.write_timelines(pairs, file, output_format)
 
 
 def _summary(seconds: Any) -> str:

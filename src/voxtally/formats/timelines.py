@@ -140,11 +140,8 @@ def read_timeline(path: StrPath, *, tier: str | None = None, encoding: str | Non
     Labels are kept as written, except that known ones become lower case and `noEnergy` becomes `silence`.
     `tier` chooses among the tiers of a TextGrid.
     """
-    return parse_timeline(os.fspath(path), read_text(path, encoding), tier)
-
-
-def parse_timeline(name: str, text: str, tier: str | None = None) -> list[Span]:
-    recordings = parse_recordings(name, text, tier)
+    name = os.fspath(path)
+    recordings = parse_recordings(name, read_text(path, encoding), tier)
     if len(recordings) > 1:
         raise FormatError(f"{name}: this holds several recordings. Give each a file of its own.")
     return recordings[None]

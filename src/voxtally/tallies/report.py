@@ -31,11 +31,10 @@ def render_report(tally: Tally, title: str = DEFAULT_TITLE) -> str:
     longest = {group.key for group in sorted(groups, key=lambda group: -group.speech_seconds)[:_CHARTED_GROUPS]}
     charted = [group for group in groups if group.key in longest]
     scale = max((sum(group.seconds.values()) for group in charted), default=0.0)
-    left_out = [
-        f"{count:,} {what}"
-        for count, what in ((total.failed, "recordings that failed"), (len(tally.errors), "unreadable result files"))
-        if count
-    ]
+    counts = {"Recordings that failed": total.failed, "Result files that could not be read": len(tally.errors)}
+    left_out = "".join(
+        f'<p class="warning">{what}, and are not counted: {count:,}.</p>' for what, count in counts.items() if count
+    )
     return Template(files(__package__).joinpath("report.html").read_text("utf-8")).substitute(
         title=_text(title),
         share=_percent(total.female_share),
@@ -43,7 +42,7 @@ def render_report(tally: Tally, title: str = DEFAULT_TITLE) -> str:
         unsure=_percent(total.unsure_share),
         recordings=f"{total.recordings:,}",
         bounds=_bounds(total),
-        left_out=f'<p class="warning">Not counted: {" and ".join(left_out)}.</p>' if left_out else "",
+        left_out=left_out,
         by=_text(f" by {' and '.join(tally.by)}" if tally.by else ""),
         cut=f"<p>The {_CHARTED_GROUPS} groups with the most speech, of {len(groups):,}.</p>"
         * (len(groups) > len(charted)),
@@ -111,9 +110,11 @@ def _bar(seconds: Mapping[str, float], scale: float) -> str:
 
 def _share_bar(group: Group) -> str:
     decided = {label: group.seconds[label] for label in ("female", "male")}
+    lacking = f"{group.failed:,} failed" if group.failed else "no speech"
+    note = f"{_percent(group.unsure_share)} undecided" if group.speech_seconds else lacking
     return (
         f'<span>{_name(group)}</span><span class="bar halves">{_bar(decided, sum(decided.values()))}</span>'
-        f"<b>{_percent(group.female_share)}</b><small>{_percent(group.unsure_share)} undecided</small>"
+        f"<b>{_percent(group.female_share)}</b><small>{note}</small>"
     )
 
 

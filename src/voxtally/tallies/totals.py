@@ -83,6 +83,7 @@ def tally(
     Args:
         results: Files and folders of timelines, voxtally's or inaSpeechSegmenter's, verdicts or labelled manifests.
         by: Any of recording, folder, folder:N, hour, day, weekday, month, year, or a column.
+            "channel=folder:1" gives a grouping another name.
         metadata: A table with a `path` column, and more columns to group by.
         time_pattern: How paths spell their start time, such as "%Y-%m-%d/%H%M".
         encoding: Of text that is not Unicode.
@@ -90,8 +91,9 @@ def tally(
     """
     paths = [os.fspath(path) for path in ([results] if isinstance(results, str | os.PathLike) else results)]
     by = tuple(dict.fromkeys([by] if isinstance(by, str) else by))
+    names, groupings = [one.partition("=")[0] for one in by], [one.partition("=")[2] or one for one in by]
     table = None if metadata is None else Metadata(os.fspath(metadata), encoding)
-    grouping = Grouping(by, table, None if time_pattern is None else TimePattern(time_pattern))
+    grouping = Grouping(groupings, table, None if time_pattern is None else TimePattern(time_pattern))
     sums: defaultdict[Key | None, Counter[str]] = defaultdict(Counter)
     models, errors = set[str](), []
     for file in find_results(paths, [os.fspath(metadata)] if metadata else []):
@@ -107,7 +109,7 @@ def tally(
             on_file(Outcome(file.path, None, error))
     total = _group((), sums.pop(None, Counter()))
     groups = sorted((_group(key, found) for key, found in sums.items() if key is not None), key=_natural)
-    return Tally(by, tuple(groups), total, tuple(sorted(models)), tuple(errors))
+    return Tally(tuple(names), tuple(groups), total, tuple(sorted(models)), tuple(errors))
 
 
 def _add_up(file: ResultFile, grouping: Grouping, encoding: str | None) -> dict[Key | None, Counter[str]]:
