@@ -33,7 +33,7 @@ def test_a_feature_table_gives_a_tree_and_rows_that_lack_a_feature_are_noted(tmp
     table.write_text(table.read_text() + "0.1," * 12 + "NA," * 3 + "0.1," * 5 + "male\n")
     trained = voxtally.train(table)
     assert len(trained.model.tree) == 3 and trained.scores["validation"].clip_error.value == 0
-    assert "line 122: no frame has a pitch" in trained.notes[-1]
+    assert "line 122: meanfun is missing" in trained.notes[-1]
 
 
 @pytest.mark.parametrize(
@@ -46,6 +46,12 @@ def test_a_feature_table_gives_a_tree_and_rows_that_lack_a_feature_are_noted(tmp
         (
             with_column("split", lambda line: "test" if "m1/1" in line else "train"),
             "'m1' is train at .*line 12, and test at .*line 13",
+        ),
+        (
+            lambda lines: with_column("split", lambda line: "test" if ",x," in line else "train")(
+                [*lines, lines[1].replace(",f0,", ",x,")]
+            ),
+            "0.wav from 0 s' is train at .*line 2, and test at .*line 18",
         ),
         (with_column("split", lambda line: "later"), "line 2: the split 'later'"),
     ],

@@ -8,9 +8,10 @@ import click
 
 from voxtally.cli import batches, labelled, options
 from voxtally.evaluation.reports import TextTable
+from voxtally.experiments.tree_search import BINS, Candidate
 from voxtally.experiments.tuning import Tuning, tune
+from voxtally.formats.locations import is_url
 from voxtally.formats.rows import ROW_FORMATS, write_rows
-from voxtally.training.tree_search import BINS, Candidate
 from voxtally.training.utterance_settings import UtteranceSettings
 
 _TREE_OPTIONS = ("save", "figures", "hold_out", "variant", "balance")
@@ -60,7 +61,8 @@ def command(data: str, output_format: str | None, output: str | None, networks: 
     from voxtally.experiments.comparing import compare_networks
 
     seeds, settings = range(seed, seed + given["repeats"]), labelled.take(UtteranceSettings, given)
-    with batches.checkpoints_beside(output) as folder, batches.open_output(output, [data]) as file:
+    local = None if is_url(output) else output
+    with batches.checkpoints_beside(local) as folder, batches.open_output(output, [data]) as file:
         with labelled.Stages() as progress:
             standings = compare_networks(
                 data, seeds=seeds, settings=settings, checkpoints=folder, progress=progress, **reading

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -137,24 +137,32 @@ def prepare(
         data.note(f"Clips of speakers under {ADULT_AGE} left out: {children}. See --include-children.")
     if not dataset.names_speakers:
         data.note("No speakers are named. If a voice is in several files, held-out scores are too good.")
-    if torn := _first_conflicts(data.examples, lambda example: class_name(example.female)):
+    if torn := _first_conflicts((one.speaker, class_name(one.female), one.where) for one in data.examples):
         data.note(f"Speakers with both labels: {len(torn)}\n{_listed(torn)}")
-    if leaks := _first_conflicts(data.examples, lambda example: example.split):
-        raise FormatError(f"{data.name}: a speaker must be on one side of the split only.\n{_listed(leaks)}")
+    sides = [(one.speaker, one.split, one.where) for one in data.examples]
+    sides += [
+        (f"{one.audio.name} from {one.audio.start:g} s", one.split, one.where)
+        for one in data.examples
+        if one.audio and dataset.names_speakers
+    ]
+    if leaks := _first_conflicts(sides):
+        raise FormatError(f"{data.name}: a speaker or a clip must be on one side of the split only.\n{_listed(leaks)}")
     if data.examples and data.examples[0].split is None:
         data.examples = _divide(data, shares or {}, seed)
     data.require_both_classes("train")
+    if any((shares or {}).values()) and len(set(data.is_female[data.rows_of("validation", "test")])) < 2:
+        data.note("The held-out speakers do not cover both classes, so there will be no clip error to show.")
     return data
 
 
-def _first_conflicts(examples: Sequence[Example], value_of: Callable[[Example], str | None]) -> list[str]:
-    """A message for each speaker whose rows differ in the value."""
-    firsts: dict[str, dict[str | None, Example]] = defaultdict(dict)
-    for example in examples:
-        firsts[example.speaker].setdefault(value_of(example), example)
+def _first_conflicts(rows: Iterable[tuple[str, str | None, str]]) -> list[str]:
+    """Of rows that each give a name, a value and a place: a message for each name with several values."""
+    firsts: dict[str, dict[str | None, str]] = defaultdict(dict)
+    for name, value, where in rows:
+        firsts[name].setdefault(value, where)
     return [
-        f"{speaker[:200]!r} is " + ", and ".join(f"{value} at {example.where}" for value, example in seen.items())
-        for speaker, seen in firsts.items()
+        f"{name[:200]!r} is " + ", and ".join(f"{value} at {where}" for value, where in seen.items())
+        for name, seen in firsts.items()
         if len(seen) > 1
     ]
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from voxtally.experiments.preparation import Prepared, Reading, add_acoustic_features, prepare
 from voxtally.experiments.progress import StageProgress, no_progress
+from voxtally.experiments.tree_search import Candidate, Rows, search_grid, sweep
 from voxtally.features import acoustic
 from voxtally.models.tree import TreeModel
 from voxtally.outputs import StrPath
 from voxtally.training.splits import balanced_rows
-from voxtally.training.tree_search import Candidate, Rows, search_grid, sweep
 
 _TIE = 1e-12
 

@@ -136,12 +136,12 @@ def by_name(values: np.ndarray) -> dict[str, float | None]:
 
 
 def why_missing(values: np.ndarray) -> str | None:
-    """Why `measure` left some features out, or None if it did not."""
+    """The first missing feature and its usual cause, or None if all are there."""
     reasons = {
         "meanfreq": "there is no sound below 280 Hz",
         "meanfun": "no frame has a pitch",
         "meandom": "no whole frame holds sound",
         "modindx": "no two neighbouring frames hold sound",
     }
-    missing = [name for name, value in zip(NAMES, values, strict=True) if math.isnan(value)]
-    return next((reasons[name] for name in reasons if name in missing), f"{missing[0]} is missing") if missing else None
+    name = next((name for name, value in zip(NAMES, values, strict=True) if math.isnan(value)), None)
+    return name and f"{name} is missing" + (f", as when {reasons[name]}" if name in reasons else "")
