@@ -13,7 +13,7 @@ from support import FEMALE_CLIP, MALE_CLIP, ROOT, encode
 from web_support import chosen, downloaded, serving
 
 import voxtally
-from voxtally.formats.timelines import SUFFIXES, parse_timeline
+from voxtally.formats.timelines import SUFFIXES, read_timeline
 
 
 def add(page, *files):
@@ -43,7 +43,7 @@ def position(page):
     return float(page.get_by_role("slider").get_attribute("aria-valuenow"))
 
 
-def test_upload_correct_and_export(page, dialogue):
+def test_upload_correct_and_export(page, dialogue, tmp_path):
     timeline = voxtally.segment(dialogue)
     add(page, chosen("talk.wav", dialogue))
     expect(shown(page, "share")).to_have_text(share(timeline.female_share))
@@ -63,7 +63,8 @@ def test_upload_correct_and_export(page, dialogue):
     for output_format, suffix in SUFFIXES.items():
         page.get_by_label("Export format").select_option(output_format)
         name, files[output_format] = downloaded(page, "Export")
-        spans = parse_timeline(name, files[output_format].decode())
+        (tmp_path / name).write_bytes(files[output_format])
+        spans = read_timeline(tmp_path / name)
         assert name == f"talk{suffix}"
         assert [span.label for span in spans if span.start <= middle < span.end] == ["female"]
     document = json.loads(files["json"])

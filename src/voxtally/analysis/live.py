@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from voxtally.analysis.frames import hear, sigmoid
+from voxtally.analysis.frames import Frames, hear, sigmoid
 from voxtally.analysis.smoothing import Smoothing, find_voices, label_frames
 from voxtally.audio.pcm import LiveAudio, Samples
 from voxtally.defaults import SEGMENT_CONFIDENCE
@@ -17,6 +17,7 @@ from voxtally.results import SEGMENT_LABELS, SegmentLabel, female_share
 _UPDATE_STEPS = 4
 _CONTEXT_STEPS = 64
 _VOICE_STEPS = 16  # Heard apart for the label, since the network is slow to forget an earlier speaker.
+_CLEAR_CHANGE = 1.0  # Log odds.
 _UNSETTLED_STEPS = 12  # A frame joins the tally once this much has been heard after it.
 _RECENT_STEPS = 8  # Pitch is read off this many, and a pause that is shorter keeps the speaker's label.
 
@@ -61,6 +62,7 @@ class Stream:
         self._window = Window(self._pending, np.zeros((0, FEATURE_COUNT), np.float32))
         self._steps = 0
         self._tally = np.zeros(len(SEGMENT_LABELS))  # In steps.
+        self._logit: float | None = None
         self._finished = False
 
     def push(self, samples: Samples) -> list[Update]:
@@ -115,11 +117,10 @@ class Stream:
 
         recent = voices[-_RECENT_STEPS:]
         label, probability = labels[-1], None
-        weight = voices.weight[-_VOICE_STEPS:]
-        if recent.is_speech.any() and (heard := float(weight.sum())):
-            logit = self._model.calibrate(float(latest.female_logit @ weight) / heard, heard * STEP_SECONDS)
-            now = replace(voices[-1:], is_speech=np.ones(1, bool), turn_logit=np.full(1, logit))
-            label, probability = label_frames(now, self._smoothing)[0], round(float(sigmoid(logit)), 4)
+        self._logit = self._voice_logit(latest, voices.weight[-_VOICE_STEPS:]) if recent.is_speech.any() else None
+        if self._logit is not None:
+            now = replace(voices[-1:], is_speech=np.ones(1, bool), turn_logit=np.full(1, self._logit))
+            label, probability = label_frames(now, self._smoothing)[0], round(float(sigmoid(self._logit)), 4)
         pitch = median_pitch(recent.frames.pitch[recent.weight > 0.5])
         return Update(
             round(time, 3),
@@ -130,6 +131,14 @@ class Stream:
             seconds,
             female_share(seconds),
         )
+
+    def _voice_logit(self, latest: Frames, weight: np.ndarray) -> float:
+        """Averaged with the last update's, so that a meter is steady, unless the voice has clearly changed."""
+        heard = float(weight.sum()) + 1e-6
+        logit = self._model.calibrate(float(latest.female_logit @ weight) / heard, heard * STEP_SECONDS)
+        if self._logit is None or (logit * self._logit < 0 and abs(logit) > _CLEAR_CHANGE):
+            return logit
+        return (logit + self._logit) / 2
 
 
 def _last_steps(window: Window, steps: int) -> Window:
