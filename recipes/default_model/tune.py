@@ -11,6 +11,7 @@ from dataclasses import replace
 import corpus
 import numpy as np
 from calibration import labelled_voices, roughened
+from scipy.ndimage import binary_dilation
 
 import voxtally
 from voxtally.analysis.frames import Frames
@@ -26,12 +27,15 @@ from voxtally.training.scenes import Scene, SceneMaker
 from voxtally.training.traits import GENDER
 
 _GRID = {
-    "speech_bias": (-1.0, -0.5, 0.0, 0.5, 1.0, 1.5),
-    "speech_change": (2.0, 3.0, 4.0, 6.0, 9.0),
-    "song_distrust": (0.0, 2.0, 4.0, 6.0, 9.0),
+    "voice_bias": (-0.5, 0.0, 0.5, 1.0, 1.5),
+    "voice_change": (2.0, 4.0, 6.0, 9.0),
+    "talk_bias": (-1.0, 0.0, 0.5, 1.0, 2.0),
+    "talk_change": (10.0, 20.0, 40.0, 80.0),
+    "music_distrust": (0.0, 0.5, 1.0, 2.0),
     "turn_change": (20.0, 30.0, 45.0, 70.0),
     "turn_change_in_pause": (6.0, 12.0, 20.0, 30.0),
 }
+_COLLAR_STEPS = 4  # Pauses under 0.3 s count as speech.
 _SCENES = 200
 _SCENE_STEPS = 750
 
@@ -62,7 +66,8 @@ def frame_error(heard: list[tuple[Scene, Frames]], model: Model, costs: Costs) -
         gender = scene.traits[:, GENDER]
         known = (gender != 0) & scene.allowed[:, SPEECH]
         errors += np.count_nonzero(known & (labels != np.where(gender > 0, FEMALE, MALE)))
-        errors += np.count_nonzero(~scene.allowed[:, SPEECH] & (labels <= UNSURE))
+        near_speech = binary_dilation(scene.allowed[:, SPEECH], iterations=_COLLAR_STEPS)
+        errors += np.count_nonzero(~near_speech & (labels <= UNSURE))
         speech += np.count_nonzero(known)
     return errors / speech
 
@@ -70,7 +75,7 @@ def frame_error(heard: list[tuple[Scene, Frames]], model: Model, costs: Costs) -
 def search_costs(held: Material, model: Model, rng: np.random.Generator) -> Costs:
     heard = [(scene, hear(scene.samples, model)) for scene in make_scenes(held, rng)]
     best = Costs()
-    for name, values in [*_GRID.items()] * 2:
+    for name, values in _GRID.items():
         errors = {value: frame_error(heard, model, replace(best, **{name: value})) for value in values}
         print(name, {value: f"{error:.2%}" for value, error in errors.items()})
         best = replace(best, **{name: min(errors, key=errors.__getitem__)})
@@ -89,7 +94,7 @@ def report_clips(held: Material, model: Model, costs: Costs, rng: np.random.Gene
         name: [hear(backgrounds.recorded(sounds, 4 * SAMPLE_RATE, 1.1, rng), model) for _ in range(150)]
         for name, sounds in (("songs", held.songs), ("music", held.music), ("noises", held.noises))
     }
-    for bias in (costs.speech_bias, 1.5, 2.0, 2.5, 3.0, 4.0):
+    for bias in (0.0, 1.0, 1.5, 2.0, 3.0):
         groups = {"clean": clean, "rough": rough, **sounds}.items()
         found = {name: verdicts(clips, replace(costs, short_clip_bias=bias)) != "no_speech" for name, clips in groups}
         print(f"short_clip_bias {bias}: heard as speech", {name: f"{one.mean():.1%}" for name, one in found.items()})

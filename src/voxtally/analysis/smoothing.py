@@ -1,7 +1,7 @@
 """Turn noisy frames into steady labels: speech or not, then whose voice, then which other sound."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from voxtally.results import SEGMENT_LABELS
 
 FEMALE, MALE, UNSURE, MUSIC, NOISE, SILENCE = range(len(SEGMENT_LABELS))
 
-_SONG_REACH = 125
 _TURN_PAUSE = 25  # Frames. After a longer pause, the same gender may be another speaker.
 _BACKGROUND_COST = 20.0
 _INAUDIBLE_DB = -100.0
@@ -27,12 +26,18 @@ _CHUNK_FRAMES = 15_000
 class Costs:
     """Log odds, to set against evidence summed over frames. recipes/default_model tunes them on held-out speakers."""
 
-    speech_bias: float = 0.0
-    short_clip_bias: float = 2.0  # In its place, on a second look at a short clip in which nothing was found.
-    speech_change: float = 6.0
-    song_distrust: float = 3.0  # How strongly the singing around a frame counts against speech in it.
+    voice_bias: float = 0.0
+    voice_change: float = 6.0
+    talk_bias: float = 1.0  # Towards speech rather than song.
+    talk_change: float = 40.0
+    music_distrust: float = 0.5  # How strongly a frame of music says that the voices near it sing.
+    short_clip_bias: float = 2.0  # Added to both biases, on a second look at a short clip in which nothing was found.
     turn_change: float = 30.0
     turn_change_in_pause: float = 12.0
+
+    def lenient(self) -> "Costs":
+        extra = self.short_clip_bias
+        return replace(self, voice_bias=self.voice_bias + extra, talk_bias=self.talk_bias + extra)
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,12 +76,13 @@ class Voices:
 def find_voices(frames: Frames, model: Model, smoothing: Smoothing) -> Voices:
     """Find the speech, and the turns within it."""
     costs = smoothing.costs
-    voice = frames.speech + frames.song if smoothing.singing else frames.speech
-    evidence = _log_odds(voice) + costs.speech_bias
-    if not smoothing.singing:
-        evidence -= costs.song_distrust * _moving_mean(frames.song, _SONG_REACH)
-    evidence[frames.level < _INAUDIBLE_DB] = -costs.speech_change
-    heard = best_path(evidence, costs.speech_change)
+    voice = frames.speech + frames.song
+    evidence = _log_odds(voice) + costs.voice_bias
+    evidence[frames.level < _INAUDIBLE_DB] = -costs.voice_change
+    heard = best_path(evidence, costs.voice_change)
+    if not smoothing.singing:  # Voices start and stop all the time, but rarely go from speech to song.
+        talk = heard * voice * (_log_odds(frames.speech / (voice + 1e-9)) + costs.talk_bias)
+        heard &= best_path(talk - costs.music_distrust * (frames.music - frames.song), costs.talk_change)
     is_speech, turn_logit = heard.copy(), np.zeros(len(frames), np.float32)
     where = np.flatnonzero(heard)
     if not len(where):
@@ -132,10 +138,3 @@ def iter_voices(parts: Iterable[Frames], model: Model, smoothing: Smoothing) -> 
 
 def _log_odds(probability: np.ndarray) -> np.ndarray:
     return np.log((probability + 0.005) / (1.005 - probability))
-
-
-def _moving_mean(values: np.ndarray, reach: int) -> np.ndarray:
-    totals = np.concatenate([[0], np.cumsum(values, dtype=float)])
-    index = np.arange(len(values))
-    first, last = np.maximum(index - reach, 0), np.minimum(index + reach + 1, len(values))
-    return np.asarray((totals[last] - totals[first]) / (last - first))

@@ -70,8 +70,8 @@ def gather_evidence(parts: Iterable[Frames], model: Model, smoothing: Smoothing)
         evidence += Evidence.of(voices[final])
         if not evidence.weight and len(voices.frames) <= _SHORT_CLIP_FRAMES:
             # A short clip is sent because it holds a voice, and has little evidence to prove that with.
-            lenient = replace(smoothing.costs, speech_bias=smoothing.costs.short_clip_bias)
-            evidence = Evidence.of(find_voices(voices.frames, model, replace(smoothing, costs=lenient)))
+            lenient = replace(smoothing, costs=smoothing.costs.lenient())
+            evidence = Evidence.of(find_voices(voices.frames, model, lenient))
     return evidence
 
 
