@@ -21,7 +21,7 @@ DATA = ROOT.parent / "shared" / "data" / "train"
 WORK = ROOT / "build" / "default-model"
 HELD_OUT_CORPORA = ("msc",)
 
-_HELD_OUT_PERCENT = 12
+_HELD_OUT_PERCENT = 9
 _HELD_OUT_SONG = "ultrastar-joshua_morin_on_the_run"  # One of only three whole songs.
 _WRONG_LABEL_LOGIT = -2.3
 _cached = Memory(WORK / "cache", verbose=0).cache

@@ -2,7 +2,7 @@
 
     python recipes/default_model/train.py
 
-It takes about 70 minutes on one core, and resumes if it is stopped. teachers.py says what else to install.
+It takes about 50 minutes on one core, and resumes if it is stopped. teachers.py says what else to install.
 """
 
 import argparse
@@ -18,7 +18,7 @@ from voxtally.training.fit import FitSettings, fit
 from voxtally.training.network import FrameNetwork
 
 SHIPPED = corpus.ROOT / "src" / "voxtally" / "models" / "weights" / "default.safetensors"
-STEPS = 30_000
+STEPS = 18_000
 
 
 def main() -> None:

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from scipy.signal import lfilter, welch
 from support import RATE
 
+from voxtally.training.formants import move_first_formant
 from voxtally.training.pitch_marks import find_cycles
 from voxtally.training.psola import CONTOUR_HOP, overlap_add
 
@@ -37,3 +38,12 @@ def test_the_pitch_moves_and_the_formant_stays(source_hz, target_hz):
     assert np.median(pitch[pitch > 0]) == pytest.approx(target_hz, rel=0.02)
     hz, spectrum = welch(np.diff(moved), RATE, nperseg=96, nfft=1024)
     assert hz[spectrum.argmax()] == pytest.approx(FORMANT_HZ, abs=100)
+
+
+@pytest.mark.parametrize("ratio", [0.85, 1, 1.3])
+def test_the_first_formant_moves_alone(ratio):
+    source = vowel(100)
+    moved = move_first_formant(source, ratio, 100)
+    hz, spectrum = welch(np.diff(moved), RATE, nperseg=1600)
+    assert hz[spectrum.argmax()] == round(FORMANT_HZ * ratio, -2)
+    assert np.allclose(moved, source, atol=1e-4) == (ratio == 1)

@@ -53,7 +53,7 @@ def _colour(features: np.ndarray, rng: np.random.Generator) -> None:
     count = len(features)
     orders = np.arange(1, 9)
     ripples = np.cos(np.pi * orders[:, None] * np.linspace(0, 1, MEL_BANDS))
-    curves = (rng.standard_normal((count, len(orders))) * 0.6 / orders) @ ripples * rng.uniform(0, 1.3, (count, 1))
+    curves = (rng.standard_normal((count, len(orders))) * 0.6 / orders) @ ripples * rng.uniform(0, 2.2, (count, 1))
     features[..., :MEL_BANDS] *= np.exp(curves, dtype=np.float32)[:, None]
     power = frame_power(features)
     squeeze = rng.uniform(-0.1, 0.25, (count, 1)) * (rng.random((count, 1)) < 0.3)

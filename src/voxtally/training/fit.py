@@ -29,7 +29,7 @@ class FitSettings:
     fresh_scenes: int = 8  # New scenes for each step.
     pool_size: int = 12_000
     voiceprint_weight: float = 1.0
-    tract_weight: float = 1.0
+    tract_weight: float = 2.5
     checkpoint_every: int = 250
     changes: VoiceChanges = field(default_factory=VoiceChanges)
 

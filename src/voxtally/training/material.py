@@ -11,6 +11,7 @@ from voxtally.training.pitch_marks import find_cycles
 
 SPEECH_HOP = 160
 VOICEPRINT_SIZE = 64
+_DEEP_FEMALE_HZ = 175
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,8 @@ class Material:
             rarer = min(speakers[voice.corpus, True], speakers[voice.corpus, False])
             share = 0.1 * group**0.75 if voice.female is None else (rarer + 0.2) ** 0.75
             share *= self.corpus_boost.get(voice.corpus, 1.0)
+            if voice.female and (voice.median_hz or _DEEP_FEMALE_HZ) < _DEEP_FEMALE_HZ:
+                share *= 2  # Few readers are older women, and many broadcasters are.
             return float(share / group / clips[voice.corpus, voice.female, voice.speaker])
 
         totals = np.cumsum([weight(voice) for voice in self.voices])

@@ -1,6 +1,6 @@
 """Make a calm reader shout, mumble, sing or laugh, so that pitch alone cannot decide."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
@@ -8,12 +8,15 @@ from scipy.signal import lfilter
 
 from voxtally.features.frontend import SAMPLE_RATE
 from voxtally.training.acoustics import change_speed, log_uniform, power, smooth_noise
+from voxtally.training.formants import move_first_formant
 from voxtally.training.material import SPEECH_HOP, Voice
 from voxtally.training.psola import overlap_add, pitch_contour
 from voxtally.training.traits import FEMALE_TO_MALE_FORMANTS, traits_of
 
 _FORMANT_SPREAD = 0.03
 _MIN_CYCLES = 10
+# Such voices are rare in life, so they teach about formants but count for little towards the verdict.
+_SWAPPED_WEIGHT, _DEEPEST_WEIGHT = 0.1, 0.4
 
 
 @dataclass(frozen=True)
@@ -28,10 +31,8 @@ class VoiceChanges:
     """The share of turns that get each change."""
 
     raised: float = 0.3
-    lowered: float = 0.22
-    swapped: float = 0.25  # Played so much faster or slower that the formants are the other gender's.
-    swapped_weight: float = 0.3  # Such voices are rare in life, so they count for less towards the verdict.
-    lowered_weight: float = 1.0
+    lowered: float = 0.2
+    swapped: float = 0.3  # Played so much faster or slower that the formants are the other gender's.
 
 
 @dataclass(frozen=True)
@@ -104,27 +105,31 @@ def speak(voice: Voice, seconds: float, changes: VoiceChanges, rng: np.random.Ge
     female, weight, usual_hz = voice.female, 1.0, voice.median_hz
     formant_ratio = float(np.exp(_FORMANT_SPREAD * np.clip(rng.normal(), -2, 2)))
     if female is not None and rng.random() < changes.swapped:
-        female, weight = not female, changes.swapped_weight
+        female, weight = not female, _SWAPPED_WEIGHT
         formant_ratio *= FEMALE_TO_MALE_FORMANTS ** (1 if female else -1)
-    choice, effort, target_hz = rng.random(), rng.uniform(-0.3, 0.4), None
+    choice, effort, target_hz, jaw = rng.random(), rng.uniform(-0.3, 0.4), None, 1.0
     if female is not None and choice < changes.raised:
         height = rng.beta(1.2, 2.0)
         target_hz = 230 * 2.5**height if female else 135 * 4.0**height
         effort = min(1.0, rng.uniform(0, 0.5 + height)) if rng.random() < 0.75 else -0.7 * rng.random()
         formant_ratio *= 1 + 0.06 * height  # The larynx rises and falls with the voice.
+        jaw += 0.45 * (0.15 + height) * rng.random()
     elif female is not None and choice < changes.raised + changes.lowered:
         depth = rng.random()
         target_hz = 200 * 0.56**depth if female else 150 * 0.5**depth
         formant_ratio *= 1 - 0.04 * depth
-        weight *= changes.lowered_weight**depth
+        jaw -= 0.18 * depth * rng.random()
+        weight *= _DEEPEST_WEIGHT**depth
 
     traits = traits_of(voice, female, weight, formant_ratio)
     excerpt = _excerpt(voice, seconds, formant_ratio, rng)
     if target_hz is None or usual_hz is None or len(excerpt.centres) < _MIN_CYCLES:
         return Performance(excerpt.samples, excerpt.active, traits)
-    times, hops = _stretch_voiced(excerpt, log_uniform(rng, 0.5, 1.4))
+    excerpt = replace(excerpt, samples=move_first_formant(excerpt.samples, jaw, usual_hz * formant_ratio))
+    hesitation = np.exp(rng.uniform(0, 0.4) * smooth_noise(rng, len(excerpt.active), 25))
+    times, hops = _stretch_voiced(excerpt, log_uniform(rng, 0.5, 1.4) * hesitation)
     source_pitch = excerpt.pitch[hops]
-    melody = np.clip(source_pitch / (usual_hz * formant_ratio), 0.6, 1.7) ** log_uniform(rng, 0.6, 1.5)
+    melody = np.clip(source_pitch / (usual_hz * formant_ratio), 0.6, 1.7) ** log_uniform(rng, 0.5, 1.5)
     melody *= np.exp(rng.uniform(0, 0.12) * smooth_noise(rng, len(hops), 35))
     pitch = np.where(source_pitch > 0, np.clip(target_hz * melody, 55, 750), 0)
     if target_hz < 220 and pitch.any() and rng.random() < 0.35:
@@ -135,13 +140,14 @@ def speak(voice: Voice, seconds: float, changes: VoiceChanges, rng: np.random.Ge
     return Performance(samples, excerpt.active[hops], traits)
 
 
-def sing(voice: Voice, seconds: float, rng: np.random.Generator) -> Performance | None:
+def sing(voice: Voice, seconds: float, slowness: float, rng: np.random.Generator) -> Performance | None:
     """The voice with its vowels drawn out on the notes of a scale, or None if it has too few."""
-    slowness = log_uniform(rng, 1.8, 6)
     formant_ratio = float(np.exp(_FORMANT_SPREAD * rng.normal()))
     excerpt = _excerpt(voice, seconds / slowness**0.5, formant_ratio, rng)
     if len(excerpt.centres) < _MIN_CYCLES:
         return None
+    usual_hz = SAMPLE_RATE / float(np.median(excerpt.lengths))
+    excerpt = replace(excerpt, samples=move_first_formant(excerpt.samples, rng.uniform(0.95, 1.25), usual_hz))
     level = np.square(excerpt.samples).reshape(-1, SPEECH_HOP).mean(axis=1) ** 0.25
     held = np.exp(0.5 * smooth_noise(rng, len(level), 20))
     times, hops = _stretch_voiced(excerpt, 1 + (slowness - 1) * held * level / level.max())
@@ -152,7 +158,7 @@ def sing(voice: Voice, seconds: float, rng: np.random.Generator) -> Performance 
     semitones = uniform_filter1d(np.rint(degrees * 12 / 7), int(rng.integers(3, 12)))
     vibrato = np.sin(np.arange(len(hops)) * 2 * np.pi * rng.uniform(0.045, 0.07))
     semitones += vibrato * rng.uniform(0, 0.8) ** 2 + rng.uniform(0.05, 0.3) * smooth_noise(rng, len(hops), 8)
-    key_hz = log_uniform(rng, 115, 350) if voice.female is False else log_uniform(rng, 190, 500)
+    key_hz = log_uniform(rng, 115, 320) if voice.female is False else log_uniform(rng, 210, 500)
     pitch = voiced * key_hz * np.exp2(semitones / 12)
     samples = _render(excerpt, times, pitch, rng.uniform(-0.4, 0.9), rng)
     return Performance(samples, excerpt.active[hops], traits_of(voice, voice.female, 0.5, formant_ratio))

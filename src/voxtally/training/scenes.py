@@ -65,7 +65,7 @@ class SceneMaker:
 
     def _shot(self, steps: int) -> Scene:
         shots = (self._talk, self._song, self._music, self._noise)
-        shot = shots[self.rng.choice(4, p=(0.63, 0.14, 0.09, 0.14))](steps)
+        shot = shots[self.rng.choice(4, p=(0.63, 0.17, 0.07, 0.13))](steps)
         shot.samples = transmit(shot.samples, self.rng)
         return shot
 
@@ -91,7 +91,7 @@ class SceneMaker:
 
         bed = rng.random()
         if bed < 0.22:
-            below = rng.uniform(-1, 20)
+            below = rng.uniform(2, 20)
             if self.material.songs and rng.random() < 0.1:
                 shot.samples += at_level(backgrounds.recorded(self.material.songs, length, 1.3, rng), -below - 4)
             else:
@@ -114,16 +114,24 @@ class SceneMaker:
     def _song(self, steps: int) -> Scene:
         rng, length = self.rng, steps * STEP_SAMPLES
         if self.material.songs and rng.random() < 0.25:
-            return Scene.of(backgrounds.recorded(self.material.songs, length, 1.35, rng), SONG, MUSIC)
+            samples = backgrounds.recorded(self.material.songs, length, 1.35, rng)
+            if rng.random() < 0.4:
+                samples += at_level(backgrounds.music(self.material, length, rng), rng.uniform(-12, 0))
+            return Scene.of(samples, SONG, MUSIC)
         shot = Scene.of(np.zeros(length, np.float32), MUSIC)
+        is_quick = rng.random() < 0.3  # As in pop and rap, which only their place deep in the mix tells from speech.
+        slowness = log_uniform(rng, 1, 2) if is_quick else log_uniform(rng, 2, 6)
         step = 0
         while step < steps - 10:
-            if song := sing(self.material.draw_voice(rng), (steps - step) / _STEPS_PER_SECOND, rng):
+            if song := sing(self.material.draw_voice(rng), (steps - step) / _STEPS_PER_SECOND, slowness, rng):
                 step = shot.add(song, step, SONG, 0)
             step += int(rng.integers(1, 12))
+        if rng.random() < 0.25:  # Doubled, or echoed.
+            shot.samples += np.roll(shot.samples, int(log_uniform(rng, 200, 5000))) * np.float32(rng.uniform(0.2, 0.8))
         shot.samples = self._in_room(shot.samples, 0.6)
-        if rng.random() < 0.7:
-            shot.samples += at_level(backgrounds.music(self.material, length, rng), rng.uniform(-10, 5))
+        if is_quick or rng.random() < 0.65:
+            above = rng.uniform(-2 if is_quick else -10, 6)
+            shot.samples += at_level(backgrounds.music(self.material, length, rng), above)
         else:
             shot.samples += at_level(backgrounds.hiss(length, rng), -rng.uniform(20, 60))
             shot.allowed[shot.allowed[:, MUSIC], NOISE] = True
