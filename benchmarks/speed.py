@@ -13,6 +13,7 @@ from inputs import ROOT, SUFFIXES, recording
 from measure import VOXTALLY, Cost, run, table
 from pages import publish
 from peers import INA_ENV, INA_HOME, ina_command, median_pitch_command, silero_command
+from threadpoolctl import threadpool_limits
 
 import voxtally
 
@@ -70,11 +71,12 @@ def by_format() -> str:
 
 
 def library_cpu(name: str, path: Path, repeats: int) -> float:
-    costs = []
-    for _ in range(repeats):
-        started = time.process_time()
-        getattr(voxtally, name)(path)
-        costs.append(time.process_time() - started)
+    call, costs = getattr(voxtally, name), []
+    with threadpool_limits(1):
+        for _ in range(repeats):
+            started = time.process_time()
+            call(path)
+            costs.append(time.process_time() - started)
     return sorted(costs)[repeats // 2]
 
 
