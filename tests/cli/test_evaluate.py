@@ -32,8 +32,8 @@ def test_text_json_and_html_tell_the_same(corpus, tmp_path):
     document, page = json.loads(as_json.stdout), Page(as_html.stdout)
     assert text.exit_code == 1 and "line 18" in text.stderr and "line 18" in document["problems"][0]
     assert (document["format_version"], document["groups"]["room"][MARKUP]["clips"]) == (1, 8)
-    error = f"{document['scores']['clip_error']['value']:.1%} "
-    assert f"Clip error         {error}" in text.stdout and error in page.texts
+    error = f"{document['scores']['clip_error']['value']:.1%}"
+    assert f"Clip error         {error}" in text.stdout and error in map(str.strip, page.texts)
     assert MARKUP in page.texts and not page.tags & {"b", "script", "link"}
     assert [source[:10] for source in page.sources] == ["data:image"] * 2
 
