@@ -2,17 +2,16 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice
 
 import numpy as np
 
-from voxtally.analysis.frames import BATCH_WINDOWS, Frames, hear, iter_frames, sigmoid
+from voxtally.analysis.frames import Frames, sigmoid
 from voxtally.analysis.smoothing import Smoothing, Voices, find_voices, iter_voices
-from voxtally.analysis.windows import iter_windows
+from voxtally.analysis.together import hear_together
 from voxtally.audio import Audio
 from voxtally.errors import AudioError
 from voxtally.features.pitch import median_pitch
-from voxtally.models.base import STEP_SECONDS, Model, Window
+from voxtally.models.base import STEP_SECONDS, Model
 from voxtally.results import Clip, ClipLabel
 
 _CLEAR_LOGIT = 2.5  # A turn this sure counts towards `mixed`,
@@ -89,34 +88,8 @@ def iter_evidence(
     audios: Iterable[Audio], model: Model, smoothing: Smoothing
 ) -> Iterator[tuple[Audio, Evidence] | AudioError]:
     """Lazily and in order, what is heard in each. Short clips share a pass through the model."""
-    waiting: list[tuple[Audio, list[Window]] | AudioError] = []
-    load = 0
-    for audio in audios:
-        try:
-            windows = iter_windows(audio, model.clip_window_steps)
-            head = list(islice(windows, BATCH_WINDOWS))
-            if len(head) == BATCH_WINDOWS:
-                yield from _hear_together(waiting, model, smoothing)
-                waiting, load = [], 0
-                yield audio, gather_evidence(iter_frames(chain(head, windows), model), model, smoothing)
-                continue
-            waiting.append((audio, head))
-            load += max(len(head), 1)
-        except AudioError as error:
-            waiting.append(error)
-            load += 1
-        if load >= BATCH_WINDOWS:
-            yield from _hear_together(waiting, model, smoothing)
-            waiting, load = [], 0
-    yield from _hear_together(waiting, model, smoothing)
 
+    def read(parts: Iterable[Frames], audio: Audio) -> tuple[Audio, Evidence]:
+        return audio, gather_evidence(parts, model, smoothing)
 
-def _hear_together(
-    waiting: list[tuple[Audio, list[Window]] | AudioError], model: Model, smoothing: Smoothing
-) -> Iterator[tuple[Audio, Evidence] | AudioError]:
-    parts = iter(hear(model, [window for entry in waiting if isinstance(entry, tuple) for window in entry[1]]))
-    for entry in waiting:
-        if isinstance(entry, AudioError):
-            yield entry
-        else:
-            yield entry[0], gather_evidence(islice(parts, len(entry[1])), model, smoothing)
+    return hear_together(audios, model, model.clip_window_steps, read)
