@@ -1,5 +1,6 @@
 """What a whole command costs."""
 
+import compileall
 import os
 import subprocess
 import sys
@@ -8,6 +9,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 VOXTALLY = [os.path.join(os.path.dirname(sys.executable), "voxtally")]
+# pip compiles an installed package, but not an editable one.
+compileall.compile_dir(os.path.join(os.path.dirname(__file__), "..", "src"), quiet=1)
 
 # A child starts with its parent's peak memory, so a small process stands between them.
 _STOPWATCH = """

@@ -1,5 +1,6 @@
 """The entry point: finds the subcommand, and turns errors into messages and exit statuses."""
 
+import gc
 import io
 import os
 import sys
@@ -72,9 +73,12 @@ def group() -> None:
 
     The output says how a voice sounds, not who someone is.
     """
+    gc.freeze()  # The subcommand has been imported, and what imports make is never garbage.
+    gc.enable()
 
 
 def main() -> None:
+    gc.disable()
     # Threads only slow matrices this small; parallel work uses processes. Set before NumPy loads.
     for variable in ("OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ[variable] = "1"
