@@ -73,8 +73,15 @@ def measure(samples: np.ndarray, rate: float, variant: str = "voicecsv") -> np.n
         return np.array([*_spectral(wave, bins), *_fundamental(gated, rate), *_dominant(gated, rate, old)])
 
 
+def _hann(length: int) -> np.ndarray:
+    """`np.hanning` by adding angles, since a cosine for each sample would take a tenth of all the time."""
+    coarse, fine = (2 * np.pi / (length - 1) * steps for steps in (np.arange(0, length, 256), np.arange(256)))
+    cosines = np.column_stack([np.cos(coarse), -np.sin(coarse)]) @ np.array([np.cos(fine), np.sin(fine)])
+    return 0.5 - 0.5 * cosines.ravel()[:length]
+
+
 def _spectral(wave: np.ndarray, bins: int) -> tuple[float, ...]:
-    weights = np.abs(lowest_bins(wave * np.hanning(len(wave)), bins))
+    weights = np.abs(lowest_bins(wave * _hann(len(wave)), bins))
     weights /= weights.sum()
     khz = _TOP_HZ / 1000 * np.arange(bins) / (bins - 1)
     mean = weights @ khz
