@@ -68,7 +68,7 @@ def clips(work, counts):
 
 
 def manifests(work, counts, distinct=True):
-    """Clips of 0.1 s, so that the cost of the rows themselves shows. Unless rows are distinct, checkpoints answer most."""
+    """Clips of 0.1 s, so that the cost of the rows shows. Unless rows are distinct, checkpoints answer most."""
     samples, rate = soundfile.read(ROOT / "examples" / "first.wav", dtype="int16")
     for index in range(100):
         soundfile.write(work / f"{index}.wav", samples[rate + 100 * index :][: rate // 10], rate)
