@@ -57,6 +57,15 @@ def test_only_what_is_missing_or_outdated_is_done_again(archive, tmp_path):
     assert redone(moved, out, min_pause=1, model=other_model) == [False] * 3
 
 
+def test_a_timeline_corrected_by_hand_is_not_lost(archive, tmp_path):
+    out, corrected = tmp_path / "out", b"start,end,label\r\n0,3,unsure\r\n\xe9"
+    run(archive, out)
+    (out / "b/show.mp3.csv").write_bytes(corrected)
+    run(archive, out, min_segment=2)
+    assert [path.read_bytes() for path in out.rglob("*.edited-*")] == [corrected]
+    assert voxtally.tally(out).total.recordings == 3
+
+
 def test_a_failure_replaces_the_timeline_until_the_file_is_repaired(archive, tmp_path):
     out = tmp_path / "out"
     run(archive, out)

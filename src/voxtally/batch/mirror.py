@@ -64,6 +64,7 @@ class MirrorJob(Job[Saved]):
             output = locations.join(self.folder, item.target)
             with suppress(OSError):
                 if self._read_record(item).get("source") == locations.absolute(item.name):
+                    self._keep_edits(item)
                     locations.remove(output)
                 with locations.write_text(output + FAILED_SUFFIX) as file:
                     file.write(f"{error}\n")
@@ -79,6 +80,17 @@ class MirrorJob(Job[Saved]):
 
     def _read_record(self, item: Input) -> dict[str, Any]:
         return records.read_record(records.record_of(self.folder, item.target))
+
+    def _keep_edits(self, item: Input, new_digest: str | None = None) -> str | None:
+        """Copy the timeline aside if someone else wrote it. Returns its digest, if it differs from the new one."""
+        output = locations.join(self.folder, item.target)
+        if not (content := records.read_bytes(output)) or (digest := records.digest(content)) == new_digest:
+            return None
+        known = self._read_record(item)
+        if digest not in (known.get("digest"), known.get("replaces")):
+            with locations.write_text(f"{output}.edited-{digest[:6]}") as file:
+                file.write(content.decode(errors="surrogateescape"))
+        return digest
 
     def _look_up(self, item: Input, wanted: dict[str, Any]) -> Saved | FormatError | None:
         """The timeline that is already there, or why there can be none. None if it has to be made."""
@@ -109,6 +121,8 @@ class MirrorJob(Job[Saved]):
         try:
             locations.refuse_overwrite(output, [item.name])
             locations.remove(output + FAILED_SUFFIX)
+            if replaced := self._keep_edits(item, record["digest"]):
+                record["replaces"] = replaced
             # The record goes first, so that every timeline has one. Its digest shows whether the timeline followed.
             records.write_record(records.record_of(self.folder, item.target), record)
             with locations.write_text(output) as file:
