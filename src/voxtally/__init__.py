@@ -74,13 +74,13 @@ if TYPE_CHECKING:
     from voxtally.results import Segment as Segment
     from voxtally.results import Timeline as Timeline
     from voxtally.speakers import classify_speakers as classify_speakers
+    from voxtally.tallies.report import save_report as save_report
+    from voxtally.tallies.totals import Tally as Tally
+    from voxtally.tallies.totals import tally as tally
     from voxtally.training.frame_settings import AdaptSettings as AdaptSettings
     from voxtally.training.frame_settings import NetworkSettings as NetworkSettings
     from voxtally.training.tree import TreeSettings as TreeSettings
     from voxtally.training.utterance_settings import UtteranceSettings as UtteranceSettings
-    from voxtally.tallies.report import save_report as save_report
-    from voxtally.tallies.totals import Tally as Tally
-    from voxtally.tallies.totals import tally as tally
     from voxtally.turns import Speakers as Speakers
     from voxtally.turns import Turn as Turn
 else:
