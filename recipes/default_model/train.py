@@ -2,7 +2,7 @@
 
     python recipes/default_model/train.py
 
-It takes about 50 minutes on one core, and resumes if it is stopped. teachers.py says what else to install.
+It takes about an hour on one core, and resumes if it is stopped. teachers.py says what else to install.
 """
 
 import argparse
@@ -16,32 +16,35 @@ from tqdm import tqdm
 from voxtally.models.network import Network
 from voxtally.training.fit import FitSettings, fit
 from voxtally.training.network import FrameNetwork
+from voxtally.training.performances import VoiceChanges
 
 SHIPPED = corpus.ROOT / "src" / "voxtally" / "models" / "weights" / "default.safetensors"
-STEPS = 18_000
+# First it learns the vocal tract from boldly changed voices. Then it settles on a mix that is closer to life.
+STAGES = (
+    FitSettings(18_000, changes=VoiceChanges(raised=0.3, lowered=0.2, restyled=0, clipped=0, swapped=0.3)),
+    FitSettings(3000, seed=1, learning_rate=2e-3),
+)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--steps", type=int, default=STEPS)
-    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--output", default=SHIPPED)
     arguments = parser.parse_args()
 
     kept, held = corpus.load()
-    settings = FitSettings(arguments.steps, arguments.seed)
-    torch.manual_seed(settings.seed)
+    torch.manual_seed(0)
     network = FrameNetwork()
-    checkpoint = corpus.WORK / f"steps-{settings.steps}-seed-{settings.seed}.pt"
-    with tqdm(total=settings.steps, mininterval=10) as bar:
-        fit(network, kept, settings, checkpoint, lambda step, _: bar.update(step - bar.n))
+    for settings in STAGES:
+        checkpoint = corpus.WORK / f"steps-{settings.steps}-seed-{settings.seed}.pt"
+        with tqdm(total=settings.steps, mininterval=10) as bar:
+            fit(network, kept, settings, checkpoint, lambda step, _: bar.update(step - bar.n))
 
     provenance = {
         "recipe": "recipes/default_model",
         "corpora": sorted({voice.corpus for voice in kept.voices}),
         "speakers": len({voice.speaker for voice in kept.voices}),
         "teachers": ["silero-vad", "Resemblyzer"],
-        "training": asdict(settings),
+        "training": [asdict(settings) for settings in STAGES],
     }
     calibration = fit_calibration(Network(network.to_file("default", {}, {})), held)
     print(calibration)

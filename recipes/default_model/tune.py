@@ -11,7 +11,7 @@ from dataclasses import replace
 import corpus
 import numpy as np
 from calibration import labelled_voices, roughened
-from scipy.ndimage import binary_dilation
+from scipy.ndimage import binary_closing
 
 import voxtally
 from voxtally.analysis.frames import Frames
@@ -29,13 +29,13 @@ from voxtally.training.traits import GENDER
 _GRID = {
     "voice_bias": (-0.5, 0.0, 0.5, 1.0, 1.5),
     "voice_change": (2.0, 4.0, 6.0, 9.0),
-    "talk_bias": (-1.0, 0.0, 0.5, 1.0, 2.0),
+    "talk_bias": (-1.0, -0.5, 0.0, 0.5, 1.0),
     "talk_change": (10.0, 20.0, 40.0, 80.0),
     "music_distrust": (0.0, 0.5, 1.0, 2.0),
     "turn_change": (20.0, 30.0, 45.0, 70.0),
     "turn_change_in_pause": (6.0, 12.0, 20.0, 30.0),
 }
-_COLLAR_STEPS = 4  # Pauses under 0.3 s count as speech.
+_PAUSE_STEPS = 8  # Pauses under 0.3 s count as speech.
 _SCENES = 200
 _SCENE_STEPS = 750
 
@@ -51,7 +51,7 @@ def make_scenes(held: Material, rng: np.random.Generator) -> list[Scene]:
     for index in range(_SCENES):
         pair = {held.draw_voice(rng).speaker for _ in range(2)}
         cast = [voice for voice in voices if index % 2 or voice.speaker in pair] or voices
-        maker = SceneMaker(replace(held, voices=cast), VoiceChanges(raised=0.1, lowered=0.1, swapped=0), rng)
+        maker = SceneMaker(replace(held, voices=cast), VoiceChanges(0.1, 0.1, 0.1, 0.03, 0), rng)
         scenes.append(maker.scene(_SCENE_STEPS))
     for _ in range(_SCENES // 12):  # Real songs are what is most often taken for speech.
         scenes.append(Scene.of(backgrounds.recorded(held.songs, _SCENE_STEPS * STEP_SAMPLES, 1.15, rng), SONG))
@@ -66,8 +66,8 @@ def frame_error(heard: list[tuple[Scene, Frames]], model: Model, costs: Costs) -
         gender = scene.traits[:, GENDER]
         known = (gender != 0) & scene.allowed[:, SPEECH]
         errors += np.count_nonzero(known & (labels != np.where(gender > 0, FEMALE, MALE)))
-        near_speech = binary_dilation(scene.allowed[:, SPEECH], iterations=_COLLAR_STEPS)
-        errors += np.count_nonzero(~near_speech & (labels <= UNSURE))
+        with_pauses = scene.allowed[:, SPEECH] | binary_closing(scene.allowed[:, SPEECH], np.ones(_PAUSE_STEPS))
+        errors += np.count_nonzero(~with_pauses & (labels <= UNSURE))
         speech += np.count_nonzero(known)
     return errors / speech
 
@@ -94,7 +94,7 @@ def report_clips(held: Material, model: Model, costs: Costs, rng: np.random.Gene
         name: [hear(backgrounds.recorded(sounds, 4 * SAMPLE_RATE, 1.1, rng), model) for _ in range(150)]
         for name, sounds in (("songs", held.songs), ("music", held.music), ("noises", held.noises))
     }
-    for bias in (0.0, 1.0, 1.5, 2.0, 3.0):
+    for bias in (0.0, 1.5, 2.0, 2.5, 3.0):
         groups = {"clean": clean, "rough": rough, **sounds}.items()
         found = {name: verdicts(clips, replace(costs, short_clip_bias=bias)) != "no_speech" for name, clips in groups}
         print(f"short_clip_bias {bias}: heard as speech", {name: f"{one.mean():.1%}" for name, one in found.items()})

@@ -3,12 +3,15 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from support import RATE
 
+import voxtally
 from voxtally.models.base import NOISE, SONG, SPEECH, STEP_SAMPLES
+from voxtally.models.network import Network
 from voxtally.training.fit import FitSettings, fit
 from voxtally.training.material import SPEECH_HOP, Material, Voice
 from voxtally.training.network import FrameNetwork
-from voxtally.training.performances import Performance, VoiceChanges, speak
+from voxtally.training.performances import UNCHANGED, Performance, VoiceChanges, speak
 from voxtally.training.scenes import Scene, SceneMaker
 from voxtally.training.traits import GENDER, TRACT, TRAIT_COUNT
 
@@ -47,7 +50,7 @@ def test_the_gender_follows_the_formants_and_not_the_pitch(material, swapped):
     assert traits[TRACT] == pytest.approx(1 if swapped else -1, abs=1.3)
 
 
-def test_training_learns_and_resumes_where_it_stopped(material, tmp_path):
+def test_training_resumes_where_it_stopped(material, tmp_path):
     settings = FitSettings(steps=30, batch_size=8, fresh_scenes=1, pool_size=16, checkpoint_every=10)
     losses = []
 
@@ -65,4 +68,14 @@ def test_training_learns_and_resumes_where_it_stopped(material, tmp_path):
     train(stop_at=None)
     steps, values = zip(*losses, strict=True)
     assert list(steps) == [*range(1, 23), *range(21, 31)]
-    assert np.mean(values[22:]) < 0.9 * np.mean(values[:3])
+    assert np.isfinite(values).all()
+
+
+def test_training_learns_to_tell_two_voices_apart(material):
+    torch.manual_seed(0)
+    network = FrameNetwork(32, (1, 3), 16, 1)
+    fit(network, material, FitSettings(steps=80, batch_size=8, fresh_scenes=1, pool_size=64, changes=UNCHANGED))
+    model = Network(network.to_file("two voices", {}, {}))
+    woman, man = (voxtally.frames(voice.samples, sample_rate=RATE, model=model) for voice in material.voices)
+    assert woman.female.sum() > 2 * woman.male.sum()
+    assert man.male.sum() > 2 * man.female.sum()

@@ -28,9 +28,9 @@ class Costs:
 
     voice_bias: float = 0.0
     voice_change: float = 6.0
-    talk_bias: float = 1.0  # Towards speech rather than song.
+    talk_bias: float = 0.0  # Towards speech rather than song.
     talk_change: float = 40.0
-    music_distrust: float = 0.5  # How strongly a frame of music says that the voices near it sing.
+    music_distrust: float = 1.0  # How strongly a frame of music says that the voices near it sing.
     short_clip_bias: float = 2.0  # Added to both biases, on a second look at a short clip in which nothing was found.
     turn_change: float = 30.0
     turn_change_in_pause: float = 12.0

@@ -12,7 +12,7 @@ from voxtally.training.fit import FitSettings, fit
 from voxtally.training.frame_settings import AdaptSettings, NetworkSettings
 from voxtally.training.material import Material
 from voxtally.training.network import FrameNetwork
-from voxtally.training.performances import VoiceChanges
+from voxtally.training.performances import UNCHANGED
 
 _SCENES_KEPT = 3000
 _CHECKPOINT_EVERY = 25
@@ -43,7 +43,7 @@ def fit_frame_network(
         checkpoint_every=_CHECKPOINT_EVERY,
     )
     if base:  # The point is to learn these voices as they are.
-        plan = replace(plan, weight_decay=0.0, tract_weight=0.0, changes=VoiceChanges(raised=0, lowered=0, swapped=0))
+        plan = replace(plan, weight_decay=0.0, tract_weight=0.0, changes=UNCHANGED)
     with torch.random.fork_rng():
         torch.manual_seed(seed)
         network = _Settled.from_file(base) if base else FrameNetwork()

@@ -7,7 +7,7 @@ from scipy.ndimage import uniform_filter1d
 from scipy.signal import lfilter
 
 from voxtally.features.frontend import SAMPLE_RATE
-from voxtally.training.acoustics import change_speed, log_uniform, power, smooth_noise
+from voxtally.training.acoustics import at_level, change_speed, log_uniform, power, smooth_noise
 from voxtally.training.formants import move_first_formant
 from voxtally.training.material import SPEECH_HOP, Voice
 from voxtally.training.psola import overlap_add, pitch_contour
@@ -30,9 +30,14 @@ class Performance:
 class VoiceChanges:
     """The share of turns that get each change."""
 
-    raised: float = 0.3
-    lowered: float = 0.2
-    swapped: float = 0.3  # Played so much faster or slower that the formants are the other gender's.
+    raised: float = 0.27
+    lowered: float = 0.15
+    restyled: float = 0.15  # At about the usual pitch, so that effort and PSOLA's traces tell nothing.
+    clipped: float = 0.1
+    swapped: float = 0.2  # Played so much faster or slower that the formants are the other gender's.
+
+
+UNCHANGED = VoiceChanges(0, 0, 0, 0, 0)
 
 
 @dataclass(frozen=True)
@@ -102,6 +107,14 @@ def _creaky(pitch: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 def speak(voice: Voice, seconds: float, changes: VoiceChanges, rng: np.random.Generator) -> Performance:
     """Up to about `seconds` of the voice, often at another pitch and tempo."""
+    spoken = _perform(voice, seconds, changes, rng)
+    if changes.clipped and rng.random() < changes.clipped:
+        limit = log_uniform(rng, 0.15, 2)
+        return replace(spoken, samples=at_level(spoken.samples.clip(-limit, limit), 0))
+    return spoken
+
+
+def _perform(voice: Voice, seconds: float, changes: VoiceChanges, rng: np.random.Generator) -> Performance:
     female, weight, usual_hz = voice.female, 1.0, voice.median_hz
     formant_ratio = float(np.exp(_FORMANT_SPREAD * np.clip(rng.normal(), -2, 2)))
     if female is not None and rng.random() < changes.swapped:
@@ -120,6 +133,9 @@ def speak(voice: Voice, seconds: float, changes: VoiceChanges, rng: np.random.Ge
         formant_ratio *= 1 - 0.04 * depth
         jaw -= 0.18 * depth * rng.random()
         weight *= _DEEPEST_WEIGHT**depth
+    elif usual_hz and choice < changes.raised + changes.lowered + changes.restyled:
+        target_hz, effort = usual_hz * formant_ratio * log_uniform(rng, 0.9, 1.15), rng.uniform(-0.3, 1)
+        jaw += 0.15 * effort * rng.random()
 
     traits = traits_of(voice, female, weight, formant_ratio)
     excerpt = _excerpt(voice, seconds, formant_ratio, rng)
