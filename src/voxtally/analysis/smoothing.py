@@ -24,15 +24,18 @@ _CHUNK_FRAMES = 15_000
 
 @dataclass(frozen=True, slots=True)
 class Costs:
-    """Log odds, to set against evidence summed over frames. recipes/default_model tunes them on held-out speakers."""
+    """Log odds, to set against evidence summed over frames.
 
-    voice_bias: float = 0.0
-    voice_change: float = 6.0
+    recipes/default_model/tune.py searches them on held-out speakers. Of near ties, these are the steadier choice.
+    """
+
+    voice_bias: float = -0.5
+    voice_change: float = 4.0
     talk_bias: float = 0.0  # Towards speech rather than song.
-    talk_change: float = 40.0
-    music_distrust: float = 1.0  # How strongly a frame of music says that the voices near it sing.
+    talk_change: float = 80.0
+    music_distrust: float = 0.5  # How strongly a frame of music says that the voices near it sing.
     short_clip_bias: float = 2.0  # Added to both biases, on a second look at a short clip in which nothing was found.
-    turn_change: float = 30.0
+    turn_change: float = 45.0
     turn_change_in_pause: float = 12.0
 
     def lenient(self) -> "Costs":

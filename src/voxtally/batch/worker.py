@@ -30,6 +30,9 @@ def main() -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Whatever a library prints must not land among the replies.
     from voxtally.batch.jobs import run_guarded
+    from voxtally.memory import keep_freed_memory
+
+    keep_freed_memory()
 
     requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
     last_beat = 0.0

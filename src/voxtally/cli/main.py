@@ -11,6 +11,7 @@ import click
 
 from voxtally import __version__
 from voxtally.errors import VoxtallyError
+from voxtally.memory import keep_freed_memory
 
 _COMMANDS = {
     "classify": "Tell whether the voice in each clip sounds female or male.",
@@ -79,6 +80,7 @@ def group() -> None:
 
 def main() -> None:
     gc.disable()
+    keep_freed_memory()
     # Threads only slow matrices this small; parallel work uses processes. Set before NumPy loads.
     for variable in ("OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ[variable] = "1"
