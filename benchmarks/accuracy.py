@@ -1,9 +1,10 @@
 """Score voxtally and inaSpeechSegmenter on every dev set, and rewrite the tables of docs/model-card.md.
 
-The first run installs inaSpeechSegmenter, and takes it about half an hour.
+Name tables to rebuild only those. The first run installs inaSpeechSegmenter, and takes it about half an hour.
 """
 
 import csv
+import sys
 from collections.abc import Iterator
 from functools import cache
 
@@ -136,6 +137,7 @@ def conditions() -> str:
         "Telephone band": degradations.telephone,
         "Noise at 5 dB SNR": degradations.mixed_with(sounds("noise"), 5),
         "Music at 5 dB SNR": degradations.mixed_with(sounds("music"), 5),
+        "Clipped at a sixth of the peak": degradations.clipped,
         "The loudest second": degradations.loudest_second,
     }
 
@@ -149,13 +151,13 @@ def conditions() -> str:
 
 
 def timeline_lines() -> Iterator[list[str]]:
-    def both(name: str, corpus: str | None = None) -> list:
+    def both(name: str, corpus: str | None = None, **options: float) -> list:
         pairs = []
         for row in dev_set(name):
             if corpus in (None, row["corpus"]):
                 stretches = [] if name == "nonspeech" else read_rows(row["path"].replace(".opus", ".csv"))
                 reference = [(float(part["start"]), float(part["end"]), part["label"]) for part in stretches]
-                found = voxtally.segment(row["samples"], sample_rate=16_000)
+                found = voxtally.segment(row["samples"], sample_rate=16_000, **options)
                 pairs.append([compare_timelines(reference, tool) for tool in (found, row["peer"])])
         return [score_timelines(tool) for tool in zip(*pairs, strict=True)]
 
@@ -169,6 +171,10 @@ def timeline_lines() -> Iterator[list[str]]:
     for corpus in sorted({row["corpus"] for row in dev_set("nonspeech")}):
         yield [f"... {corpus}", *(percent(tool.false_speech) for tool in both("nonspeech", corpus))]
     yield ["gtzan talk heard as speech", *(percent(tool.heard_as_speech) for tool in both("timelines", "gtzan"))]
+    gtzan, ami, tenvad = (both("timelines", corpus, min_pause=1.5)[0] for corpus in ("gtzan", "ami", "tenvad"))
+    yield ["With `min_pause=1.5`: gtzan talk heard as speech", percent(gtzan.heard_as_speech), ""]
+    yield ["... IER, ami", percent(ami.ier), ""]
+    yield ["... IER, tenvad", percent(tenvad.ier), ""]
 
 
 TABLES = {
@@ -182,5 +188,5 @@ TABLES = {
 }
 
 if __name__ == "__main__":
-    for table_name, build in TABLES.items():
-        publish(ROOT / "docs" / "model-card.md", table_name, build())
+    for table_name in sys.argv[1:] or TABLES:
+        publish(ROOT / "docs" / "model-card.md", table_name, TABLES[table_name]())

@@ -31,6 +31,10 @@ def mixed_with(backgrounds: Sequence[np.ndarray], snr_db: float) -> Degradation:
     return mix
 
 
+def clipped(samples: np.ndarray) -> np.ndarray:
+    return np.clip(samples * 6 / np.abs(samples).max(), -1, 1)
+
+
 def loudest_second(samples: np.ndarray) -> np.ndarray:
     energy = np.cumsum(np.square(np.pad(samples, (1, 0)), dtype=float))
     start = int(np.argmax(energy[RATE:] - energy[:-RATE])) if len(samples) > RATE else 0

@@ -6,6 +6,7 @@ It takes about an hour on one core, and resumes if it is stopped. teachers.py sa
 """
 
 import argparse
+import copy
 from dataclasses import asdict
 
 import corpus
@@ -20,6 +21,7 @@ from voxtally.training.performances import VoiceChanges
 
 SHIPPED = corpus.ROOT / "src" / "voxtally" / "models" / "weights" / "default.safetensors"
 # First it learns the vocal tract from boldly changed voices. Then it settles on a mix that is closer to life.
+# The mean of the two stages' weights does best on held-out speakers.
 STAGES = (
     FitSettings(18_000, changes=VoiceChanges(raised=0.3, lowered=0.2, restyled=0, clipped=0, swapped=0.3)),
     FitSettings(3000, seed=1, learning_rate=2e-3),
@@ -34,10 +36,14 @@ def main() -> None:
     kept, held = corpus.load()
     torch.manual_seed(0)
     network = FrameNetwork()
+    stage_weights = []
     for settings in STAGES:
         checkpoint = corpus.WORK / f"steps-{settings.steps}-seed-{settings.seed}.pt"
         with tqdm(total=settings.steps, mininterval=10) as bar:
             fit(network, kept, settings, checkpoint, lambda step, _: bar.update(step - bar.n))
+        stage_weights.append(copy.deepcopy(network.state_dict()))
+    first, second = stage_weights
+    network.load_state_dict({name: (first[name] + second[name]) / 2 for name in first})
 
     provenance = {
         "recipe": "recipes/default_model",

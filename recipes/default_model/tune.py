@@ -11,7 +11,7 @@ from dataclasses import replace
 import corpus
 import numpy as np
 from calibration import labelled_voices, roughened
-from scipy.ndimage import binary_closing
+from scipy.ndimage import binary_closing, binary_dilation
 
 import voxtally
 from voxtally.analysis.frames import Frames
@@ -27,7 +27,7 @@ from voxtally.training.scenes import Scene, SceneMaker
 from voxtally.training.traits import GENDER
 
 _GRID = {
-    "voice_bias": (-0.5, 0.0, 0.5, 1.0, 1.5),
+    "voice_bias": (-0.5, 0.0, 0.5, 1.0),
     "voice_change": (2.0, 4.0, 6.0, 9.0),
     "talk_bias": (-1.0, -0.5, 0.0, 0.5, 1.0),
     "talk_change": (10.0, 20.0, 40.0, 80.0),
@@ -36,8 +36,8 @@ _GRID = {
     "turn_change_in_pause": (6.0, 12.0, 20.0, 30.0),
 }
 _PAUSE_STEPS = 8  # Pauses under 0.3 s count as speech.
-_SCENES = 200
-_SCENE_STEPS = 750
+_COLLAR_STEPS = 2  # References differ by this much on where speech ends.
+_SCENES = 100
 
 
 def hear(samples: np.ndarray, model: Model) -> Frames:
@@ -45,17 +45,18 @@ def hear(samples: np.ndarray, model: Model) -> Frames:
 
 
 def make_scenes(held: Material, rng: np.random.Generator) -> list[Scene]:
-    """Half-minutes of talk, music and noise. Half of them have only two speakers, so that turns are long."""
+    """Minutes spliced like radio: short items with two speakers each, and real songs between some of them."""
     voices = [voice for voice in held.voices if voice.female is not None]
-    scenes = []
-    for index in range(_SCENES):
+
+    def item() -> Scene:
+        steps = int(rng.integers(100, 400))
+        if rng.random() < 0.1:
+            return Scene.of(backgrounds.recorded(held.songs, steps * STEP_SAMPLES, 1.15, rng), SONG)
         pair = {held.draw_voice(rng).speaker for _ in range(2)}
-        cast = [voice for voice in voices if index % 2 or voice.speaker in pair] or voices
-        maker = SceneMaker(replace(held, voices=cast), VoiceChanges(0.1, 0.1, 0.1, 0.03, 0), rng)
-        scenes.append(maker.scene(_SCENE_STEPS))
-    for _ in range(_SCENES // 12):  # Real songs are what is most often taken for speech.
-        scenes.append(Scene.of(backgrounds.recorded(held.songs, _SCENE_STEPS * STEP_SAMPLES, 1.15, rng), SONG))
-    return scenes
+        cast = [voice for voice in voices if voice.speaker in pair] or voices
+        return SceneMaker(replace(held, voices=cast), VoiceChanges(0.1, 0.1, 0.1, 0.03, 0), rng).scene(steps)
+
+    return [Scene.join([item() for _ in range(6)]) for _ in range(_SCENES)]
 
 
 def frame_error(heard: list[tuple[Scene, Frames]], model: Model, costs: Costs) -> float:
@@ -67,7 +68,7 @@ def frame_error(heard: list[tuple[Scene, Frames]], model: Model, costs: Costs) -
         known = (gender != 0) & scene.allowed[:, SPEECH]
         errors += np.count_nonzero(known & (labels != np.where(gender > 0, FEMALE, MALE)))
         with_pauses = scene.allowed[:, SPEECH] | binary_closing(scene.allowed[:, SPEECH], np.ones(_PAUSE_STEPS))
-        errors += np.count_nonzero(~with_pauses & (labels <= UNSURE))
+        errors += np.count_nonzero(~binary_dilation(with_pauses, iterations=_COLLAR_STEPS) & (labels <= UNSURE))
         speech += np.count_nonzero(known)
     return errors / speech
 
@@ -94,7 +95,7 @@ def report_clips(held: Material, model: Model, costs: Costs, rng: np.random.Gene
         name: [hear(backgrounds.recorded(sounds, 4 * SAMPLE_RATE, 1.1, rng), model) for _ in range(150)]
         for name, sounds in (("songs", held.songs), ("music", held.music), ("noises", held.noises))
     }
-    for bias in (0.0, 1.5, 2.0, 2.5, 3.0):
+    for bias in (0.0, 1.0, 1.5, 2.0):
         groups = {"clean": clean, "rough": rough, **sounds}.items()
         found = {name: verdicts(clips, replace(costs, short_clip_bias=bias)) != "no_speech" for name, clips in groups}
         print(f"short_clip_bias {bias}: heard as speech", {name: f"{one.mean():.1%}" for name, one in found.items()})

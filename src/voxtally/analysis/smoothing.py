@@ -24,18 +24,15 @@ _CHUNK_FRAMES = 15_000
 
 @dataclass(frozen=True, slots=True)
 class Costs:
-    """Log odds, to set against evidence summed over frames.
+    """Log odds, to set against evidence summed over frames. recipes/default_model tunes them on held-out speakers."""
 
-    recipes/default_model/tune.py searches them on held-out speakers. Of near ties, these are the steadier choice.
-    """
-
-    voice_bias: float = -0.5
+    voice_bias: float = 0.5
     voice_change: float = 4.0
-    talk_bias: float = 0.0  # Towards speech rather than song.
-    talk_change: float = 80.0
+    talk_bias: float = 0.5  # Towards speech rather than song.
+    talk_change: float = 20.0
     music_distrust: float = 0.5  # How strongly a frame of music says that the voices near it sing.
-    short_clip_bias: float = 2.0  # Added to both biases, on a second look at a short clip in which nothing was found.
-    turn_change: float = 45.0
+    short_clip_bias: float = 1.0  # Added to both biases, on a second look at a short clip in which nothing was found.
+    turn_change: float = 30.0
     turn_change_in_pause: float = 12.0
 
     def lenient(self) -> "Costs":
@@ -85,7 +82,8 @@ def find_voices(frames: Frames, model: Model, smoothing: Smoothing) -> Voices:
     heard = best_path(evidence, costs.voice_change)
     if not smoothing.singing:  # Voices start and stop all the time, but rarely go from speech to song.
         talk = heard * voice * (_log_odds(frames.speech / (voice + 1e-9)) + costs.talk_bias)
-        heard &= best_path(talk - costs.music_distrust * (frames.music - frames.song), costs.talk_change)
+        talk -= costs.music_distrust * (frames.music - frames.song)
+        heard &= best_path(talk, costs.talk_change)
     is_speech, turn_logit = heard.copy(), np.zeros(len(frames), np.float32)
     where = np.flatnonzero(heard)
     if not len(where):

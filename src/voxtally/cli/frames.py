@@ -21,6 +21,7 @@ _DECIMALS = {"female": 4, "male": 4, "music": 4, "noise": 4, "level": 1, "pitch"
 @options.output
 @options.model
 @options.audio_part
+@options.one_job
 def command(path: str, output_format: str | None, output: str | None, model: str, **part: Any) -> None:
     """Print the unsmoothed probabilities of every 40 ms.
 

@@ -29,6 +29,11 @@ class Scene:
         allowed[:, kinds] = True
         return cls(samples, allowed, np.zeros((steps, TRAIT_COUNT), np.float32))
 
+    @classmethod
+    def join(cls, scenes: list["Scene"]) -> "Scene":
+        columns = zip(*((scene.samples, scene.allowed, scene.traits) for scene in scenes), strict=True)
+        return cls(*map(np.concatenate, columns))
+
     def add(self, performance: Performance, first_step: int, kind: int, decibels: float) -> int:
         """Mix a voice in, label it, and return the step at which it ends."""
         steps = min(len(performance.active) // _HOPS_PER_STEP, len(self.traits) - first_step)
@@ -57,11 +62,7 @@ class SceneMaker:
         cut = int(self.rng.integers(steps // 8, steps - steps // 8))
         first, second = self._shot(cut), self._shot(steps - cut)
         second.samples *= np.float32(10 ** self.rng.normal(0, 0.3))
-        return Scene(
-            np.concatenate([first.samples, second.samples]),
-            np.concatenate([first.allowed, second.allowed]),
-            np.concatenate([first.traits, second.traits]),
-        )
+        return Scene.join([first, second])
 
     def _shot(self, steps: int) -> Scene:
         shots = (self._talk, self._song, self._music, self._noise)
