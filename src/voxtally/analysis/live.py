@@ -1,11 +1,11 @@
 """Follow live audio, by judging its last few seconds again at each update."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from voxtally.analysis.frames import Frames, hear, sigmoid
-from voxtally.analysis.smoothing import Smoothing, find_voices, label_frames
+from voxtally.analysis.smoothing import Smoothing, find_voices, label_frames, label_speech
 from voxtally.audio.pcm import LiveAudio, Samples
 from voxtally.defaults import SEGMENT_CONFIDENCE
 from voxtally.features.frontend import FEATURE_COUNT, MARGIN, frame_features
@@ -119,8 +119,8 @@ class Stream:
         label, probability = labels[-1], None
         self._logit = self._voice_logit(latest, voices.weight[-_VOICE_STEPS:]) if recent.is_speech.any() else None
         if self._logit is not None:
-            now = replace(voices[-1:], is_speech=np.ones(1, bool), turn_logit=np.full(1, self._logit))
-            label, probability = label_frames(now, self._smoothing)[0], round(float(sigmoid(self._logit)), 4)
+            label = int(label_speech(self._logit, self._smoothing.confidence))
+            probability = round(float(sigmoid(self._logit)), 4)
         pitch = median_pitch(recent.frames.pitch[recent.weight > 0.5])
         return Update(
             round(time, 3),

@@ -35,10 +35,6 @@ class Costs:
     turn_change: float = 30.0
     turn_change_in_pause: float = 12.0
 
-    def lenient(self) -> "Costs":
-        extra = self.short_clip_bias
-        return replace(self, voice_bias=self.voice_bias + extra, talk_bias=self.talk_bias + extra)
-
 
 @dataclass(frozen=True, slots=True)
 class Smoothing:
@@ -58,6 +54,12 @@ class Smoothing:
                 raise ValueError(
                     f"{name} must be between 0 and {LONGEST_MINIMUM:g} seconds, not {getattr(self, name)}."
                 )
+
+    def lenient(self) -> "Smoothing":
+        """For a second look where a voice is expected, and none was found."""
+        costs, extra = self.costs, self.costs.short_clip_bias
+        biased = replace(costs, voice_bias=costs.voice_bias + extra, talk_bias=costs.talk_bias + extra)
+        return replace(self, costs=biased)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -108,11 +110,16 @@ def find_voices(frames: Frames, model: Model, smoothing: Smoothing) -> Voices:
     return Voices(frames, weight, is_speech, turn_logit)
 
 
+def label_speech(logit: np.ndarray | float, confidence: float) -> np.ndarray:
+    """FEMALE, MALE or UNSURE, for calibrated log odds."""
+    is_unsure = np.tanh(np.abs(logit, dtype=float) / 2) < 2 * confidence - 1
+    return np.where(is_unsure, UNSURE, np.where(logit >= 0, FEMALE, MALE))
+
+
 def label_frames(voices: Voices, smoothing: Smoothing) -> np.ndarray:
     """For each frame, an index into SEGMENT_LABELS."""
     frames, rest = voices.frames, ~voices.is_speech
-    labels = np.where(voices.turn_logit >= 0, FEMALE, MALE)
-    labels[np.tanh(np.abs(voices.turn_logit, dtype=float) / 2) < 2 * smoothing.confidence - 1] = UNSURE
+    labels = label_speech(voices.turn_logit, smoothing.confidence)
     if rest.any():
         peaks = np.pad(np.maximum.reduceat(frames.level, np.arange(0, len(frames), _PEAK_FRAMES)), 1, mode="edge")
         nearby_peak = np.maximum.reduce([peaks[:-2], peaks[1:-1], peaks[2:]]).repeat(_PEAK_FRAMES)[: len(frames)]

@@ -137,8 +137,7 @@ class _Listener:
     @cached_property
     def _second_look(self) -> Voices:
         """Like a short clip, a turn was marked because it holds a voice, so less evidence will do."""
-        lenient = replace(self.smoothing, costs=self.smoothing.costs.lenient())
-        return find_voices(self.voices.frames, self.model, lenient)
+        return find_voices(self.voices.frames, self.model, self.smoothing.lenient())
 
 
 def without_spill(evidence: Evidence) -> Evidence:

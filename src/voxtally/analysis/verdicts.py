@@ -1,7 +1,7 @@
 """How a voice sounds: from frames to one verdict."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -59,7 +59,7 @@ class Evidence:
         elif max(probability, 1 - probability) < confidence:
             label = "unsure"
         speech_seconds = min(round(self.speech_frames * STEP_SECONDS, 3), duration)
-        pitch = median_pitch(np.concatenate(self.pitches))
+        pitch = median_pitch(np.concatenate([[], *self.pitches]))
         return Clip(label, probability, speech_seconds, duration, pitch and round(pitch, 1), damaged_seconds)
 
 
@@ -69,8 +69,7 @@ def gather_evidence(parts: Iterable[Frames], model: Model, smoothing: Smoothing)
         evidence += Evidence.of(voices[final])
         if not evidence.weight and len(voices.frames) <= _SHORT_CLIP_FRAMES:
             # A short clip is sent because it holds a voice, and has little evidence to prove that with.
-            lenient = replace(smoothing, costs=smoothing.costs.lenient())
-            evidence = Evidence.of(find_voices(voices.frames, model, lenient))
+            evidence = Evidence.of(find_voices(voices.frames, model, smoothing.lenient()))
     return evidence
 
 

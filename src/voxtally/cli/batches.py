@@ -23,7 +23,6 @@ _AUDIO_ENDINGS = (".aac", ".flac", ".m4a", ".mkv", ".mp3", ".mp4", ".ogg", ".opu
 
 inputs = click.argument("paths", metavar="FILE_OR_FOLDER...", nargs=-1, required=True)
 singing = click.option("--singing", is_flag=True, help="Judge a singer's voice too. Otherwise singing is music.")
-track = click.option("--track", type=click.IntRange(min=0), default=0, help="Audio track, counted from 0.")
 encoding = click.option("--encoding", metavar="NAME", help="Of a text file that is not Unicode, such as cp1251.")
 
 

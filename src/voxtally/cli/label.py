@@ -35,7 +35,7 @@ _SHOWN = 10  # Errors and disagreements. The output and the review list hold the
 @options.model
 @options.confidence(CLIP_CONFIDENCE)
 @batches.singing
-@batches.track
+@options.track
 @batches.resources
 def command(manifest: str, output: str | None, **settings: Any) -> None:
     """Add result columns to a Common Voice TSV, a CSV file, NeMo JSON lines or a Kaldi directory.

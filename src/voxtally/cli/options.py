@@ -27,6 +27,7 @@ output = click.option("--output", "-o", metavar="PATH", help="Write here, whole 
 jobs = click.option("--jobs", "-j", type=click.IntRange(min=1), help="Cores to use.  [default: all]")
 # For commands that always use one core, so that a script can pass --jobs to any command.
 one_job = click.option("--jobs", "-j", type=click.IntRange(min=1), expose_value=False, hidden=True)
+track = click.option("--track", type=click.IntRange(min=0), default=0, help="Audio track, counted from 0.")
 min_segment = click.option(
     "--min-segment", type=Number(0, LONGEST_MINIMUM), default=MIN_SEGMENT, help="Shortest segment, in seconds."
 )
@@ -56,7 +57,6 @@ def audio_part(command: _Command) -> _Command:
     """`--start`, `--end` and `--track`."""
     start = click.option("--start", type=Number(min=0), default=0.0, is_eager=True, help="Begin at this second.")
     end = click.option("--end", type=Number(min=0), callback=_not_before_start, help="Stop at this second.")
-    track = click.option("--track", type=click.IntRange(min=0), default=0, help="Audio track, counted from 0.")
     return start(end(track(command)))
 
 

@@ -23,7 +23,7 @@ from voxtally.speakers import classify_speakers
 @options.model
 @options.confidence(CLIP_CONFIDENCE)
 @batches.singing
-@batches.track
+@options.track
 @click.option("--recording", metavar="ID", help="Which recording of an RTTM file.  [default: the audio's name]")
 @batches.encoding
 @click.option("--jobs", "-j", type=click.IntRange(min=1), expose_value=False, help="One recording uses one core.")

@@ -8,8 +8,6 @@ from contextlib import closing
 from dataclasses import astuple, dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from voxtally.analysis.speakers import without_spill
 from voxtally.analysis.verdicts import Evidence, iter_evidence
 from voxtally.audio.reader import Progress
@@ -24,7 +22,6 @@ from voxtally.models.base import Model
 from voxtally.results import Clip
 
 Heard = tuple[Clip, Evidence]
-_NO_PITCH = Evidence(pitches=[np.zeros(0)])  # Pools keep no pitch, which would grow with every clip.
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +47,7 @@ class EntryJob(Analysis[Heard]):
             else:
                 audio, evidence = one
                 clip = evidence.verdict(self.model, self.smoothing.confidence, audio.duration, audio.damaged_seconds)
-                results[index] = clip, replace(evidence, pitches=[])
+                results[index] = clip, replace(evidence, pitches=[])  # In a pool, they would grow with every clip.
         return [results[index] for index in range(len(items))]
 
     def to_record(self, result: Heard) -> Any:
@@ -92,7 +89,7 @@ def pool_speakers(rows: Iterable[JudgedEntry], model: Model, confidence: float) 
         verdicts = {}
         while pools:
             speaker, (evidence, seconds) = pools.popitem()
-            verdicts[speaker] = without_spill(evidence + _NO_PITCH).verdict(model, confidence, seconds)
+            verdicts[speaker] = without_spill(evidence).verdict(model, confidence, seconds)
         waiting.seek(0)
         for _ in range(count):
             entry, verdict, error = pickle.load(waiting)
