@@ -1,9 +1,12 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from support import FEMALE_CLIP, MALE_CLIP, RATE
 
 import voxtally
 from voxtally.analysis.frames import sigmoid
+from voxtally.analysis.smoothing import Costs, Smoothing
 
 
 @pytest.mark.parametrize("model", ["default", "tree"])
@@ -36,3 +39,11 @@ def test_a_long_clip_has_a_path_for_each_part_or_the_reason_why_not(female_sampl
 def test_without_speech_there_is_nothing_to_explain(length):
     explanation = voxtally.explain(np.zeros(length), sample_rate=RATE, model="tree")
     assert (explanation.summary, explanation.paths) == ("no speech was found", ())
+
+
+def test_speech_that_only_the_second_look_finds_is_explained_too(male_samples, monkeypatch):
+    deaf_at_first = Costs(voice_bias=-10, short_clip_bias=10)
+    monkeypatch.setattr("voxtally.analysis.explanations.Smoothing", partial(Smoothing, costs=deaf_at_first))
+    explanation = voxtally.explain(male_samples, sample_rate=16_000)
+    assert explanation.verdict.label == "male"
+    assert explanation.frames.female_logit @ explanation.weight < 0

@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 
 from voxtally.analysis.frames import Frames, iter_frames
-from voxtally.analysis.smoothing import Smoothing, iter_voices
-from voxtally.analysis.verdicts import gather_evidence
+from voxtally.analysis.smoothing import Smoothing
+from voxtally.analysis.verdicts import Evidence, iter_clip_voices
 from voxtally.analysis.windows import iter_windows
 from voxtally.audio.reader import Audio, Progress, Source
 from voxtally.defaults import CLIP_CONFIDENCE
@@ -119,10 +119,10 @@ def explain(
     if isinstance(loaded, TreeModel):
         windows = _noting_paths(windows, loaded, start, paths)
     parts = list(iter_frames(windows, loaded))
-    verdict = gather_evidence(parts, loaded, smoothing).verdict(
-        loaded, confidence, audio.duration, audio.damaged_seconds
-    )
-    weight = np.concatenate([[], *(voices.weight[final] for voices, final in iter_voices(parts, loaded, smoothing))])
+    heard = list(iter_clip_voices(parts, loaded, smoothing))
+    evidence = sum(map(Evidence.of, heard), Evidence())
+    verdict = evidence.verdict(loaded, confidence, audio.duration, audio.damaged_seconds)
+    weight = np.concatenate([[], *(voices.weight for voices in heard)])
     return Explanation(
         audio.name, verdict, loaded, tuple(paths if weight.any() else ()), Frames.join(parts, start), weight
     )

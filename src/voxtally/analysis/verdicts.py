@@ -63,14 +63,17 @@ class Evidence:
         return Clip(label, probability, speech_seconds, duration, pitch and round(pitch, 1), damaged_seconds)
 
 
-def gather_evidence(parts: Iterable[Frames], model: Model, smoothing: Smoothing) -> Evidence:
-    evidence = Evidence()
+def iter_clip_voices(parts: Iterable[Frames], model: Model, smoothing: Smoothing) -> Iterator[Voices]:
+    """The voices that a clip's verdict rests on, each frame once."""
     for voices, final in iter_voices(parts, model, smoothing):
-        evidence += Evidence.of(voices[final])
-        if not evidence.weight and len(voices.frames) <= _SHORT_CLIP_FRAMES:
+        if len(voices.frames) <= _SHORT_CLIP_FRAMES and not voices.weight.any():
             # A short clip is sent because it holds a voice, and has little evidence to prove that with.
-            evidence = Evidence.of(find_voices(voices.frames, model, smoothing.lenient()))
-    return evidence
+            voices = find_voices(voices.frames, model, smoothing.lenient())
+        yield voices[final]
+
+
+def gather_evidence(parts: Iterable[Frames], model: Model, smoothing: Smoothing) -> Evidence:
+    return sum(map(Evidence.of, iter_clip_voices(parts, model, smoothing)), Evidence())
 
 
 def classify_audio(audios: Iterable[Audio], model: Model, smoothing: Smoothing) -> Iterator[Clip | AudioError]:
