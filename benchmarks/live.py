@@ -15,7 +15,7 @@ from servers import Server
 
 import voxtally
 from voxtally.audio import read_audio
-from voxtally.evaluation.ages import is_adult
+from voxtally.datasets.ages import is_adult
 
 PAGE = ROOT / "docs" / "live.md"
 DEV = SHARED / "data" / "dev"

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from voxtally.outputs import write_whole
+from voxtally.storage.outputs import write_whole
 
 
 def publish(page: Path, name: str, table: str) -> None:

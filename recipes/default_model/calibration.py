@@ -10,15 +10,15 @@ from voxtally.analysis.verdicts import iter_evidence
 from voxtally.audio import Audio
 from voxtally.features.frontend import SAMPLE_RATE
 from voxtally.models.base import STEP_SECONDS, Model
-from voxtally.training import backgrounds
-from voxtally.training.acoustics import at_level, log_uniform, transmit
-from voxtally.training.material import Material, Voice
-from voxtally.training.performances import VoiceChanges, speak
+from voxtally.training.augmentation import backgrounds
+from voxtally.training.augmentation.acoustics import at_level, log_uniform, transmit
+from voxtally.training.augmentation.corpus import Corpus, Voice
+from voxtally.training.augmentation.voice_changes import VoiceChanges, speak
 
 _CLIPS_PER_SPEAKER = 3
 
 
-def labelled_voices(held: Material) -> list[Voice]:
+def labelled_voices(held: Corpus) -> list[Voice]:
     """A few clips of each adult, so that no speaker dominates."""
     counts: Counter[str] = Counter()
     voices = []
@@ -29,7 +29,7 @@ def labelled_voices(held: Material) -> list[Voice]:
     return voices
 
 
-def roughened(voice: Voice, held: Material, rng: np.random.Generator) -> np.ndarray:
+def roughened(voice: Voice, held: Corpus, rng: np.random.Generator) -> np.ndarray:
     """A part of the clip, perhaps at another pitch, over music or noise and through some channel."""
     samples = speak(voice, log_uniform(rng, 0.6, 5), VoiceChanges(swapped=0), rng).samples
     background = backgrounds.noise if rng.random() < 0.6 else backgrounds.music
@@ -37,7 +37,7 @@ def roughened(voice: Voice, held: Material, rng: np.random.Generator) -> np.ndar
     return at_level(transmit(samples, rng), -26)
 
 
-def fit_calibration(model: Model, held: Material) -> dict[str, float]:
+def fit_calibration(model: Model, held: Corpus) -> dict[str, float]:
     """Minimise the log loss on the clips as they are and roughened, with the genders weighted equally."""
     rng = np.random.default_rng(0)
     voices = labelled_voices(held)

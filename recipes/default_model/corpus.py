@@ -13,8 +13,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold, cross_val_predict
 
 from voxtally.audio import read_audio
-from voxtally.evaluation.ages import is_adult
-from voxtally.training.material import SPEECH_HOP, VOICEPRINT_SIZE, Material, Voice
+from voxtally.datasets.ages import is_adult
+from voxtally.training.augmentation.corpus import SPEECH_HOP, VOICEPRINT_SIZE, Corpus, Voice
 
 ROOT = Path(__file__).resolve().parents[2]
 DATA = ROOT.parent / "shared" / "data" / "train"
@@ -82,13 +82,13 @@ def _voiceprints(voices: list[Voice], embeddings: np.ndarray) -> dict[str, np.nd
     return dict(zip(by_speaker, reduced / np.linalg.norm(reduced, axis=1, keepdims=True), strict=True))
 
 
-def load(held_out_corpora: tuple[str, ...] = HELD_OUT_CORPORA) -> tuple[Material, Material]:
+def load(held_out_corpora: tuple[str, ...] = HELD_OUT_CORPORA) -> tuple[Corpus, Corpus]:
     """The material to train on, and the material held out. Doubted labels are unknown in both."""
     voices, embeddings = _voices()
     doubted, voiceprints = _doubted_speakers(voices, embeddings), _voiceprints(voices, embeddings)
     rooms = [row["samples"] for row in _recordings("rooms")]
     # emodb is the only real shouting.
-    kept, held = Material([], rooms=rooms, corpus_boost={"emodb": 2.5}), Material([], rooms=rooms)
+    kept, held = Corpus([], rooms=rooms, corpus_boost={"emodb": 2.5}), Corpus([], rooms=rooms)
     for voice in voices:
         side = held if is_held_out(voice.speaker) or voice.corpus in held_out_corpora else kept
         female = None if voice.speaker in doubted else voice.female

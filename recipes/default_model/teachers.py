@@ -13,8 +13,8 @@ import torch
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import binary_closing, binary_dilation, uniform_filter1d
 
-from voxtally.training.acoustics import at_level
-from voxtally.training.material import SPEECH_HOP
+from voxtally.training.augmentation.acoustics import at_level
+from voxtally.training.augmentation.corpus import SPEECH_HOP
 
 _SILERO_HOP, _SILERO_CONTEXT = 512, 64
 _ENCODER_SAMPLES = 25_600

@@ -15,9 +15,9 @@ from calibration import fit_calibration
 from tqdm import tqdm
 
 from voxtally.models.network import Network
-from voxtally.training.fit import FitSettings, fit
-from voxtally.training.network import FrameNetwork
-from voxtally.training.performances import VoiceChanges
+from voxtally.training.augmentation.voice_changes import VoiceChanges
+from voxtally.training.frame.fit import FitSettings, fit
+from voxtally.training.frame.network import FrameNetwork
 
 SHIPPED = corpus.ROOT / "src" / "voxtally" / "models" / "weights" / "default.safetensors"
 # First it learns the vocal tract from boldly changed voices. Then it settles on a mix that is closer to life.

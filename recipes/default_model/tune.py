@@ -19,12 +19,12 @@ from voxtally.analysis.smoothing import FEMALE, MALE, UNSURE, Costs, Smoothing, 
 from voxtally.analysis.verdicts import gather_evidence
 from voxtally.features.frontend import SAMPLE_RATE
 from voxtally.models.base import SONG, SPEECH, STEP_SAMPLES, Model
-from voxtally.training import backgrounds
-from voxtally.training.acoustics import at_level
-from voxtally.training.material import Material
-from voxtally.training.performances import VoiceChanges
-from voxtally.training.scenes import Scene, SceneMaker
-from voxtally.training.traits import GENDER
+from voxtally.training.augmentation import backgrounds
+from voxtally.training.augmentation.acoustics import at_level
+from voxtally.training.augmentation.corpus import Corpus
+from voxtally.training.augmentation.scenes import Scene, SceneMaker
+from voxtally.training.augmentation.targets import GENDER
+from voxtally.training.augmentation.voice_changes import VoiceChanges
 
 _GRID = {
     "voice_bias": (-0.5, 0.0, 0.5, 1.0),
@@ -44,7 +44,7 @@ def hear(samples: np.ndarray, model: Model) -> Frames:
     return voxtally.frames(at_level(samples, -26), sample_rate=SAMPLE_RATE, model=model)
 
 
-def make_scenes(held: Material, rng: np.random.Generator) -> list[Scene]:
+def make_scenes(held: Corpus, rng: np.random.Generator) -> list[Scene]:
     """Minutes spliced like radio: short items with two speakers each, and real songs between some of them."""
     voices = [voice for voice in held.voices if voice.female is not None]
 
@@ -64,7 +64,7 @@ def frame_error(heard: list[tuple[Scene, Frames]], model: Model, costs: Costs) -
     smoothing, errors, speech = Smoothing(costs=costs), 0, 0
     for scene, frames in heard:
         labels = label_frames(find_voices(frames, model, smoothing), smoothing)
-        gender = scene.traits[:, GENDER]
+        gender = scene.targets[:, GENDER]
         known = (gender != 0) & scene.allowed[:, SPEECH]
         errors += np.count_nonzero(known & (labels != np.where(gender > 0, FEMALE, MALE)))
         with_pauses = scene.allowed[:, SPEECH] | binary_closing(scene.allowed[:, SPEECH], np.ones(_PAUSE_STEPS))
@@ -73,7 +73,7 @@ def frame_error(heard: list[tuple[Scene, Frames]], model: Model, costs: Costs) -
     return errors / speech
 
 
-def search_costs(held: Material, model: Model, rng: np.random.Generator) -> Costs:
+def search_costs(held: Corpus, model: Model, rng: np.random.Generator) -> Costs:
     heard = [(scene, hear(scene.samples, model)) for scene in make_scenes(held, rng)]
     best = Costs()
     for name, values in _GRID.items():
@@ -83,7 +83,7 @@ def search_costs(held: Material, model: Model, rng: np.random.Generator) -> Cost
     return best
 
 
-def report_clips(held: Material, model: Model, costs: Costs, rng: np.random.Generator) -> None:
+def report_clips(held: Corpus, model: Model, costs: Costs, rng: np.random.Generator) -> None:
     def verdicts(clips: list[Frames], costs: Costs, confidence: float = 0.5) -> np.ndarray:
         evidence = (gather_evidence([frames], model, Smoothing(costs=costs)) for frames in clips)
         return np.array([one.verdict(model, confidence, 10).label for one in evidence])

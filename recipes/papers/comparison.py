@@ -5,8 +5,8 @@ from corpus import WORK, adults, mfcc_inputs
 from publishing import publish_table
 
 from voxtally import UtteranceSettings
-from voxtally.experiments.comparing import COMPARED, Standing, compare
-from voxtally.training.utterances import load_trainer
+from voxtally.training.utterance.compare import COMPARED, Standing, compare
+from voxtally.training.utterance.models import load_trainer
 
 MOST_CLIPS = 4  # For each speaker.
 LONGEST_FRAMES = 600

@@ -10,10 +10,10 @@ from joblib import Memory
 
 from voxtally.analysis.measures import measure_acoustic
 from voxtally.audio import Audio, read_audio
-from voxtally.evaluation.ages import is_adult
+from voxtally.datasets.ages import is_adult
 from voxtally.features.mfcc import mfcc_frames
 from voxtally.formats.rows import write_rows
-from voxtally.outputs import write_whole
+from voxtally.storage.outputs import write_whole
 
 ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"

@@ -11,10 +11,10 @@ from voxtally import UtteranceSettings
 from voxtally.analysis.frames import sigmoid
 from voxtally.evaluation.clips import score_clips
 from voxtally.evaluation.intervals import Estimate
-from voxtally.experiments.trials import TEST_SHARE, run_trial
 from voxtally.models.utterance import UtteranceModel
 from voxtally.training.splits import hold_out
-from voxtally.training.utterances import load_trainer
+from voxtally.training.utterance.models import load_trainer
+from voxtally.training.utterance.trials import TEST_SHARE, run_trial
 
 RUNS = {
     "As in the tables above": (BUDGET, mfcc_inputs),

@@ -10,7 +10,7 @@ import voxtally
 from voxtally.features.acoustic import by_name
 from voxtally.plots.style import save_figure
 from voxtally.plots.tree import draw_tree
-from voxtally.plots.tuning import draw_tuning
+from voxtally.training.tree.figures import draw_tuning
 
 MOST_CLIPS = 4  # For each speaker, so that a few talkative ones do not shape the tree.
 SPLITS = 10  # One split's best point is mostly luck.

@@ -15,26 +15,26 @@ _EXPORTS = {
     "batch.archive": ["segment_archive"],
     "batch.clips": ["classify_many"],
     "batch.jobs": ["Outcome"],
-    "batch.mirror": ["Saved"],
+    "batch.saving": ["Saved"],
     "batch.timelines": ["segment_many"],
     "datasets.labelling": ["label_manifest"],
     "errors": ["AudioError", "FormatError", "ModelError", "VoxtallyError"],
     "evaluation.reports": ["Evaluation"],
-    "experiments.comparing": ["compare_networks"],
-    "experiments.evaluating": ["evaluate"],
-    "experiments.training": ["train"],
-    "experiments.tuning": ["tune"],
+    "training.utterance.compare": ["compare_networks"],
+    "evaluation.evaluate": ["evaluate"],
+    "training.train": ["train"],
+    "training.tree.tune": ["tune"],
     "formats.timelines": ["read_timeline", "save_timeline"],
     "models.base": ["Model"],
     "models.loading": ["load_model"],
     "plots.timeline": ["plot"],
     "results": ["Clip", "Segment", "Timeline"],
     "speakers": ["classify_speakers"],
-    "training.frame_settings": ["AdaptSettings", "NetworkSettings"],
-    "training.tree": ["TreeSettings"],
-    "training.utterance_settings": ["UtteranceSettings"],
-    "tallies.report": ["save_report"],
-    "tallies.totals": ["Tally", "tally"],
+    "training.frame.settings": ["AdaptSettings", "NetworkSettings"],
+    "training.tree.fit": ["TreeSettings"],
+    "training.utterance.settings": ["UtteranceSettings"],
+    "stats.report": ["save_report"],
+    "stats.totals": ["Tally", "tally"],
     "turns": ["Speakers", "Turn"],
 }
 __all__ = [name for names in _EXPORTS.values() for name in names if name != "plot"]  # `import *` must need no extra.
@@ -53,18 +53,15 @@ if TYPE_CHECKING:
     from voxtally.batch.archive import segment_archive as segment_archive
     from voxtally.batch.clips import classify_many as classify_many
     from voxtally.batch.jobs import Outcome as Outcome
-    from voxtally.batch.mirror import Saved as Saved
+    from voxtally.batch.saving import Saved as Saved
     from voxtally.batch.timelines import segment_many as segment_many
     from voxtally.datasets.labelling import label_manifest as label_manifest
     from voxtally.errors import AudioError as AudioError
     from voxtally.errors import FormatError as FormatError
     from voxtally.errors import ModelError as ModelError
     from voxtally.errors import VoxtallyError as VoxtallyError
+    from voxtally.evaluation.evaluate import evaluate as evaluate
     from voxtally.evaluation.reports import Evaluation as Evaluation
-    from voxtally.experiments.comparing import compare_networks as compare_networks
-    from voxtally.experiments.evaluating import evaluate as evaluate
-    from voxtally.experiments.training import train as train
-    from voxtally.experiments.tuning import tune as tune
     from voxtally.formats.timelines import read_timeline as read_timeline
     from voxtally.formats.timelines import save_timeline as save_timeline
     from voxtally.models.base import Model as Model
@@ -74,13 +71,16 @@ if TYPE_CHECKING:
     from voxtally.results import Segment as Segment
     from voxtally.results import Timeline as Timeline
     from voxtally.speakers import classify_speakers as classify_speakers
-    from voxtally.tallies.report import save_report as save_report
-    from voxtally.tallies.totals import Tally as Tally
-    from voxtally.tallies.totals import tally as tally
-    from voxtally.training.frame_settings import AdaptSettings as AdaptSettings
-    from voxtally.training.frame_settings import NetworkSettings as NetworkSettings
-    from voxtally.training.tree import TreeSettings as TreeSettings
-    from voxtally.training.utterance_settings import UtteranceSettings as UtteranceSettings
+    from voxtally.stats.report import save_report as save_report
+    from voxtally.stats.totals import Tally as Tally
+    from voxtally.stats.totals import tally as tally
+    from voxtally.training.frame.settings import AdaptSettings as AdaptSettings
+    from voxtally.training.frame.settings import NetworkSettings as NetworkSettings
+    from voxtally.training.train import train as train
+    from voxtally.training.tree.fit import TreeSettings as TreeSettings
+    from voxtally.training.tree.tune import tune as tune
+    from voxtally.training.utterance.compare import compare_networks as compare_networks
+    from voxtally.training.utterance.settings import UtteranceSettings as UtteranceSettings
     from voxtally.turns import Speakers as Speakers
     from voxtally.turns import Turn as Turn
 else:

@@ -5,14 +5,14 @@ from collections.abc import Iterable
 
 from voxtally.analysis.smoothing import Smoothing
 from voxtally.analysis.speakers import judge_turns
+from voxtally.audio.inputs import Input
 from voxtally.audio.reader import Audio, Progress, Source
-from voxtally.batch.inputs import Input
 from voxtally.defaults import CLIP_CONFIDENCE
 from voxtally.errors import FormatError
 from voxtally.formats.text import decode_text, read_text
 from voxtally.formats.turns import choose_turns, parse_turns
 from voxtally.models.loading import ModelChoice, load_model
-from voxtally.outputs import StrPath
+from voxtally.storage.outputs import StrPath
 from voxtally.turns import Speakers, Turn
 
 

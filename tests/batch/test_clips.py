@@ -11,9 +11,9 @@ from support import FEMALE_CLIP, MALE_CLIP, RATE, encode
 
 import voxtally
 from voxtally.audio import read_audio
+from voxtally.audio.inputs import Input, find_audio
+from voxtally.audio.parts import iter_audio
 from voxtally.batch.clips import ClipJob
-from voxtally.batch.inputs import Input, find_audio
-from voxtally.batch.parts import iter_audio
 from voxtally.batch.timelines import TimelineJob
 
 

@@ -12,7 +12,7 @@ from moto.server import ThreadedMotoServer
 from support import FEMALE_CLIP, MALE_CLIP, run_command
 
 import voxtally
-from voxtally.batch import chunks
+from voxtally.batch import tasks as chunks
 
 _QUIET = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 

@@ -4,7 +4,7 @@ from itertools import count, islice
 import pytest
 from faulty_jobs import FaultyJob
 
-from voxtally.batch.inputs import Input
+from voxtally.audio.inputs import Input
 from voxtally.batch.runner import Resources, run_job
 
 

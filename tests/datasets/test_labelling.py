@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from support import run_command
 
 import voxtally
-from voxtally.datasets.hearing import EntryJob
 from voxtally.datasets.labelling import open_manifest
-from voxtally.formats.manifests import Layout
+from voxtally.datasets.manifests import Layout
+from voxtally.datasets.verdicts import EntryJob
 
 COMMON_VOICE = """client_id\tpath\tsentence\tgender
 ann\tf.mp3\t"An unclosed quote\tfemale_feminine

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from voxtally import load_model
 from voxtally.analysis.windows import iter_windows
 from voxtally.features.frontend import network_input
-from voxtally.training.network import FrameNetwork
+from voxtally.training.frame.network import FrameNetwork
 
 
 @settings(max_examples=15)

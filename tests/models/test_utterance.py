@@ -9,7 +9,7 @@ from support import FEMALE_CLIP, MALE_CLIP, ROOT
 import voxtally
 from voxtally.models.encoders import PooledNetwork
 from voxtally.models.neighbours import Neighbours, summarise
-from voxtally.training.utterance_networks import UtteranceNetwork
+from voxtally.training.utterance.networks import UtteranceNetwork
 
 STORED = ROOT / "tests" / "fixtures" / "utterance-v1.safetensors"
 

@@ -9,7 +9,7 @@ import voxtally
 from voxtally.plots.explanation import draw_explanation
 from voxtally.plots.style import COLOURS, render
 from voxtally.plots.tree import draw_tree
-from voxtally.training.tree import fit_tree
+from voxtally.training.tree.fit import fit_tree
 
 
 def test_each_voice_is_drawn_where_it_speaks(tmp_path, female_samples, male_samples):

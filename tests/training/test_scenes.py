@@ -8,49 +8,49 @@ from support import RATE
 import voxtally
 from voxtally.models.base import NOISE, SONG, SPEECH, STEP_SAMPLES
 from voxtally.models.network import Network
-from voxtally.training.fit import FitSettings, fit
-from voxtally.training.material import SPEECH_HOP, Material, Voice
-from voxtally.training.network import FrameNetwork
-from voxtally.training.performances import UNCHANGED, Performance, VoiceChanges, speak
-from voxtally.training.scenes import Scene, SceneMaker
-from voxtally.training.traits import GENDER, TRACT, TRAIT_COUNT
+from voxtally.training.augmentation.corpus import SPEECH_HOP, Corpus, Voice
+from voxtally.training.augmentation.scenes import Scene, SceneMaker
+from voxtally.training.augmentation.targets import GENDER, TARGET_COUNT, TRACT
+from voxtally.training.augmentation.voice_changes import UNCHANGED, Utterance, VoiceChanges, speak
+from voxtally.training.frame.fit import FitSettings, fit
+from voxtally.training.frame.network import FrameNetwork
 
 
 @pytest.fixture(scope="module")
-def material(female_samples, male_samples):
+def corpus(female_samples, male_samples):
     clips = ((female_samples, True), (male_samples, False))
-    return Material(
+    return Corpus(
         [Voice.analyse(clip, np.ones(len(clip) // SPEECH_HOP, bool), female, str(female), "") for clip, female in clips]
     )
 
 
 @given(seed=st.integers(0, 2**32), steps=st.integers(16, 150))
-def test_every_step_of_a_scene_has_sound_and_a_label(material, seed, steps):
-    scene = SceneMaker(material, VoiceChanges(), np.random.default_rng(seed)).scene(steps)
+def test_every_step_of_a_scene_has_sound_and_a_label(corpus, seed, steps):
+    scene = SceneMaker(corpus, VoiceChanges(), np.random.default_rng(seed)).scene(steps)
     assert scene.samples.shape == (steps * STEP_SAMPLES,)
     assert np.isfinite(scene.samples).all()
     assert scene.allowed.any(axis=1).all()
-    assert scene.allowed[scene.traits[:, GENDER] != 0][:, [SPEECH, SONG]].any(axis=1).all()
+    assert scene.allowed[scene.targets[:, GENDER] != 0][:, [SPEECH, SONG]].any(axis=1).all()
 
 
 def test_overlapping_voices_teach_no_gender():
     scene = Scene.of(np.zeros(10 * STEP_SAMPLES, np.float32), NOISE)
     for first_step, sign in ((0, 1), (4, -1)):
         samples = np.ones(6 * STEP_SAMPLES, np.float32)
-        voice = Performance(samples, np.ones(len(samples) // SPEECH_HOP, bool), np.full(TRAIT_COUNT, sign))
+        voice = Utterance(samples, np.ones(len(samples) // SPEECH_HOP, bool), np.full(TARGET_COUNT, sign))
         scene.add(voice, first_step, SPEECH, 0)
-    assert scene.traits[:, GENDER].tolist() == [1] * 4 + [0] * 2 + [-1] * 4
+    assert scene.targets[:, GENDER].tolist() == [1] * 4 + [0] * 2 + [-1] * 4
 
 
 @pytest.mark.parametrize("swapped", [0, 1])
-def test_the_gender_follows_the_formants_and_not_the_pitch(material, swapped):
-    man = material.voices[1]
-    traits = speak(man, 2, VoiceChanges(raised=1, swapped=swapped), np.random.default_rng(0)).traits
-    assert (traits[GENDER] > 0) == bool(swapped)
-    assert traits[TRACT] == pytest.approx(1 if swapped else -1, abs=1.3)
+def test_the_gender_follows_the_formants_and_not_the_pitch(corpus, swapped):
+    man = corpus.voices[1]
+    targets = speak(man, 2, VoiceChanges(raised=1, swapped=swapped), np.random.default_rng(0)).targets
+    assert (targets[GENDER] > 0) == bool(swapped)
+    assert targets[TRACT] == pytest.approx(1 if swapped else -1, abs=1.3)
 
 
-def test_training_resumes_where_it_stopped(material, tmp_path):
+def test_training_resumes_where_it_stopped(corpus, tmp_path):
     settings = FitSettings(steps=30, batch_size=8, fresh_scenes=1, pool_size=16, checkpoint_every=10)
     losses = []
 
@@ -61,7 +61,7 @@ def test_training_resumes_where_it_stopped(material, tmp_path):
                 raise KeyboardInterrupt
 
         torch.manual_seed(0)
-        fit(FrameNetwork(32, (1, 3), 16, 1), material, settings, tmp_path / "checkpoint", on_step)
+        fit(FrameNetwork(32, (1, 3), 16, 1), corpus, settings, tmp_path / "checkpoint", on_step)
 
     with pytest.raises(KeyboardInterrupt):
         train(stop_at=22)
@@ -71,11 +71,11 @@ def test_training_resumes_where_it_stopped(material, tmp_path):
     assert np.isfinite(values).all()
 
 
-def test_training_learns_to_tell_two_voices_apart(material):
+def test_training_learns_to_tell_two_voices_apart(corpus):
     torch.manual_seed(0)
     network = FrameNetwork(32, (1, 3), 16, 1)
-    fit(network, material, FitSettings(steps=80, batch_size=8, fresh_scenes=1, pool_size=64, changes=UNCHANGED))
+    fit(network, corpus, FitSettings(steps=80, batch_size=8, fresh_scenes=1, pool_size=64, changes=UNCHANGED))
     model = Network(network.to_file("two voices", {}, {}))
-    woman, man = (voxtally.frames(voice.samples, sample_rate=RATE, model=model) for voice in material.voices)
+    woman, man = (voxtally.frames(voice.samples, sample_rate=RATE, model=model) for voice in corpus.voices)
     assert woman.female.sum() > 2 * woman.male.sum()
     assert man.male.sum() > 2 * man.female.sum()

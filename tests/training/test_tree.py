@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.tree import DecisionTreeClassifier
 
-from voxtally.experiments.tree_search import search_grid, sweep
-from voxtally.training.tree import BinnedRows, TreeSettings, candidate_thresholds, fit_tree, impurity, prune
+from voxtally.training.tree.fit import BinnedRows, TreeSettings, candidate_thresholds, fit_tree, impurity, prune
+from voxtally.training.tree.search import search_grid, sweep
 
 
 @pytest.fixture(scope="module")

@@ -4,9 +4,9 @@ import torch
 
 from voxtally.errors import ModelError
 from voxtally.models.utterance import UtteranceModel
-from voxtally.training.utterance_networks import UtteranceNetwork
-from voxtally.training.utterance_settings import ARCHITECTURES, UtteranceSettings
-from voxtally.training.utterances import fit_utterance_model
+from voxtally.training.utterance.models import fit_utterance_model
+from voxtally.training.utterance.networks import UtteranceNetwork
+from voxtally.training.utterance.settings import ARCHITECTURES, UtteranceSettings
 
 FEMALE, HELD = np.arange(48) % 2 == 0, np.arange(48) >= 36
 # Only F0 tells the classes apart.

@@ -7,20 +7,20 @@ from collections.abc import Generator, Iterable, Iterator
 from dataclasses import replace
 
 from voxtally.analysis.smoothing import Smoothing
+from voxtally.audio.inputs import Input, each_source, find_audio
 from voxtally.audio.reader import Progress
 from voxtally.batch import records
-from voxtally.batch.chunks import iter_chunks
-from voxtally.batch.inputs import Input, each_source, find_audio
 from voxtally.batch.jobs import Outcome
-from voxtally.batch.mirror import MirrorJob, Saved
 from voxtally.batch.runner import Resources, run_job
+from voxtally.batch.saving import MirrorJob, Saved
+from voxtally.batch.tasks import iter_chunks
 from voxtally.batch.timelines import TimelineJob
 from voxtally.defaults import MIN_PAUSE, MIN_SEGMENT, SEGMENT_CONFIDENCE
 from voxtally.errors import FormatError
-from voxtally.formats import locations
 from voxtally.formats.timelines import SUFFIXES
 from voxtally.models.loading import ModelChoice, load_model
-from voxtally.outputs import StrPath
+from voxtally.storage import locations
+from voxtally.storage.outputs import StrPath
 
 
 def segment_archive(

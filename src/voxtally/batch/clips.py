@@ -6,17 +6,17 @@ from typing import Any
 
 from voxtally.analysis.smoothing import Smoothing
 from voxtally.analysis.verdicts import classify_audio
+from voxtally.audio.inputs import Input, Sources, find_audio
+from voxtally.audio.parts import iter_audio
 from voxtally.audio.reader import Progress
-from voxtally.batch.chunks import iter_chunks
-from voxtally.batch.inputs import Input, Sources, find_audio
 from voxtally.batch.jobs import Analysis, Outcome
-from voxtally.batch.parts import iter_audio
 from voxtally.batch.runner import Resources, run_job
+from voxtally.batch.tasks import iter_chunks
 from voxtally.defaults import CLIP_CONFIDENCE
 from voxtally.errors import VoxtallyError
 from voxtally.models.loading import ModelChoice, load_model
-from voxtally.outputs import StrPath
 from voxtally.results import Clip
+from voxtally.storage.outputs import StrPath
 
 
 def classify_many(

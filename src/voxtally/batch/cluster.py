@@ -11,7 +11,7 @@ from typing import Any
 from distributed import Client, KilledWorker
 
 from voxtally import __version__
-from voxtally.batch.inputs import Input
+from voxtally.audio.inputs import Input
 from voxtally.batch.processes import Processes
 from voxtally.batch.runner import Pool
 from voxtally.errors import AudioError, VoxtallyError

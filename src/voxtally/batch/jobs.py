@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from voxtally.analysis.smoothing import Smoothing
+from voxtally.audio.inputs import Input
 from voxtally.audio.reader import Progress
-from voxtally.batch.inputs import Input
 from voxtally.errors import AudioError, VoxtallyError
 from voxtally.models.base import Model
-from voxtally.outputs import StrPath
+from voxtally.storage.outputs import StrPath
 
 Result = TypeVar("Result")
 

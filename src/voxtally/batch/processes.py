@@ -15,7 +15,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from voxtally.batch.inputs import Input
+from voxtally.audio.inputs import Input
 from voxtally.batch.jobs import Job, RunLost, blame_alone
 from voxtally.batch.worker import receive_all, send
 from voxtally.errors import VoxtallyError

@@ -14,11 +14,11 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from voxtally import __version__
+from voxtally.audio.inputs import Input
 from voxtally.audio.reader import Progress
-from voxtally.batch.inputs import Input
 from voxtally.batch.jobs import Analysis, Job, Result
 from voxtally.errors import AudioError, VoxtallyError
-from voxtally.formats import locations
+from voxtally.storage import locations
 
 FORMAT_VERSION = 1
 FOLDER = ".voxtally"

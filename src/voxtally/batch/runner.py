@@ -10,8 +10,8 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any, Protocol
 
+from voxtally.audio.inputs import Input
 from voxtally.audio.reader import Progress
-from voxtally.batch.inputs import Input
 from voxtally.batch.jobs import Job, Outcome, Result, blame_alone, run_guarded
 from voxtally.errors import VoxtallyError
 

@@ -8,17 +8,17 @@ from typing import Any
 from voxtally.analysis.smoothing import Smoothing
 from voxtally.analysis.timelines import build_timeline
 from voxtally.analysis.together import hear_together
+from voxtally.audio.inputs import Input, Sources, find_audio
 from voxtally.audio.reader import Progress
-from voxtally.batch.chunks import iter_chunks
-from voxtally.batch.inputs import Input, Sources, find_audio
 from voxtally.batch.jobs import Analysis, Outcome
 from voxtally.batch.runner import Resources, run_job
+from voxtally.batch.tasks import iter_chunks
 from voxtally.defaults import MIN_PAUSE, MIN_SEGMENT, SEGMENT_CONFIDENCE
 from voxtally.errors import AudioError, VoxtallyError
 from voxtally.models.base import WINDOW_STEPS
 from voxtally.models.loading import ModelChoice, load_model
-from voxtally.outputs import StrPath
 from voxtally.results import Segment, Timeline
+from voxtally.storage.outputs import StrPath
 
 
 def segment_many(

@@ -10,12 +10,12 @@ from typing import IO, Any, TypeVar
 
 import click
 
+from voxtally.audio.inputs import ending_of, find_audio
 from voxtally.audio.reader import Source
-from voxtally.batch.inputs import ending_of, find_audio
 from voxtally.batch.jobs import Outcome, Result
 from voxtally.cli import options
-from voxtally.formats import locations
 from voxtally.formats.rows import printable
+from voxtally.storage import locations
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 _BAR_AFTER_SECONDS = 1.0

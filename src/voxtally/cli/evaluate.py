@@ -5,9 +5,9 @@ from typing import Any
 import click
 
 from voxtally.cli import batches, labelled, options
-from voxtally.experiments.evaluating import evaluate
+from voxtally.evaluation.evaluate import evaluate
 from voxtally.formats.rows import printable, to_json
-from voxtally.outputs import refuse_overwrite
+from voxtally.storage.outputs import refuse_overwrite
 
 _FORMATS = ("text", "json", "html")
 
@@ -32,7 +32,7 @@ def command(data: str, output_format: str | None, output: str | None, **settings
     output_format = batches.choose_format(output_format, output, _FORMATS)
     if output_format == "html":  # A missing extra shows before the work.
         import voxtally.cli.pictures  # noqa: F401
-        from voxtally.plots.report import html_report
+        from voxtally.evaluation.html import html_report
     with batches.open_output(output, [data, settings["model"]]) as file:
         with labelled.Stages() as progress:
             evaluation = evaluate(data, progress=progress, **settings)

@@ -11,7 +11,7 @@ from voxtally.cli import batches, options
 from voxtally.defaults import CLIP_CONFIDENCE
 from voxtally.formats.rows import printable, to_json, write_rows
 from voxtally.models.base import STEP_SECONDS
-from voxtally.outputs import refuse_overwrite
+from voxtally.storage.outputs import refuse_overwrite
 
 FORMAT_VERSION = 1
 _FORMATS = ("text", "json", "png", "svg", "pdf")

@@ -10,15 +10,15 @@ import click
 import numpy as np
 
 from voxtally.analysis.measures import measure_acoustic
-from voxtally.batch.inputs import Input, find_audio
+from voxtally.audio.inputs import Input, find_audio
 from voxtally.batch.jobs import Outcome
+from voxtally.batch.measuring import measure_many
 from voxtally.cli import batches, options
 from voxtally.errors import AudioError
-from voxtally.experiments.measuring import measure_many
 from voxtally.features import acoustic
 from voxtally.features.mfcc import LAYOUTS, iter_mfcc_frames
-from voxtally.formats import locations
 from voxtally.formats.rows import ROW_FORMATS, write_rows
+from voxtally.storage import locations
 
 
 @click.command()

@@ -6,9 +6,9 @@ import click
 
 from voxtally.batch.jobs import Outcome
 from voxtally.cli import batches, options
-from voxtally.datasets.hearing import JudgedEntry
 from voxtally.datasets.labelling import MANIFEST_FORMATS, label_manifest
 from voxtally.datasets.summary import REVIEW_COLUMNS, SUMMARY_COLUMNS
+from voxtally.datasets.verdicts import JudgedEntry
 from voxtally.defaults import CLIP_CONFIDENCE
 from voxtally.formats.rows import write_rows
 

@@ -11,11 +11,11 @@ import click
 
 from voxtally.cli import options
 from voxtally.evaluation.reports import TextTable
-from voxtally.experiments.preparation import Reading
 from voxtally.features.acoustic import VARIANTS
 from voxtally.features.mfcc import LAYOUTS
 from voxtally.formats.rows import write_rows
-from voxtally.training.utterance_settings import UtteranceSettings
+from voxtally.training.preparation import Reading
+from voxtally.training.utterance.settings import UtteranceSettings
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 _Settings = TypeVar("_Settings")

@@ -7,7 +7,7 @@ import click
 
 from voxtally.cli import batches, options
 from voxtally.defaults import SEGMENT_CONFIDENCE
-from voxtally.outputs import refuse_overwrite
+from voxtally.storage.outputs import refuse_overwrite
 
 
 @click.command()

@@ -11,9 +11,10 @@ from voxtally.batch.jobs import Outcome
 from voxtally.batch.timelines import segment_many
 from voxtally.cli import batches, options
 from voxtally.defaults import SEGMENT_CONFIDENCE
-from voxtally.formats import locations, timelines
+from voxtally.formats import timelines
 from voxtally.formats.rows import printable, readable, write_objects, write_rows
 from voxtally.results import SEGMENT_LABELS, Timeline, female_share
+from voxtally.storage import locations
 
 _FORMATS_OF_MANY = ("table", "csv", "json", "jsonl", "rttm")
 

@@ -5,10 +5,10 @@ import click
 
 from voxtally.batch.jobs import Outcome
 from voxtally.cli import batches, options
-from voxtally.formats import locations
 from voxtally.formats.rows import ROW_FORMATS, write_rows
-from voxtally.tallies.report import DEFAULT_TITLE, render_report
-from voxtally.tallies.totals import tally
+from voxtally.stats.report import DEFAULT_TITLE, render_report
+from voxtally.stats.totals import tally
+from voxtally.storage import locations
 
 _FORMATS = (*ROW_FORMATS, "html")
 

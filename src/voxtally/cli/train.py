@@ -6,15 +6,15 @@ from typing import Any
 import click
 
 from voxtally.cli import labelled, options
+from voxtally.datasets.examples import is_feature_table
 from voxtally.evaluation.reports import group_table
-from voxtally.experiments.datasets import is_feature_table
-from voxtally.experiments.training import Settings, train
 from voxtally.formats.rows import printable
 from voxtally.models.loading import shipped_models
 from voxtally.models.tree import MAX_DEPTH
-from voxtally.training.frame_settings import AdaptSettings, NetworkSettings
-from voxtally.training.tree import IMPURITIES, MAX_BINS, TreeSettings
-from voxtally.training.utterance_settings import ARCHITECTURES, UtteranceSettings
+from voxtally.training.frame.settings import AdaptSettings, NetworkSettings
+from voxtally.training.train import Settings, train
+from voxtally.training.tree.fit import IMPURITIES, MAX_BINS, TreeSettings
+from voxtally.training.utterance.settings import ARCHITECTURES, UtteranceSettings
 
 _KINDS = {"adapt": AdaptSettings, "network": NetworkSettings, "tree": TreeSettings}
 _TREE, _ADAPT = TreeSettings(), AdaptSettings()

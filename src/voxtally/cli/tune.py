@@ -8,11 +8,11 @@ import click
 
 from voxtally.cli import batches, labelled, options
 from voxtally.evaluation.reports import TextTable
-from voxtally.experiments.tree_search import BINS, Candidate
-from voxtally.experiments.tuning import Tuning, tune
-from voxtally.formats.locations import is_url
 from voxtally.formats.rows import ROW_FORMATS, write_rows
-from voxtally.training.utterance_settings import UtteranceSettings
+from voxtally.storage.locations import is_url
+from voxtally.training.tree.search import BINS, Candidate
+from voxtally.training.tree.tune import Tuning, tune
+from voxtally.training.utterance.settings import UtteranceSettings
 
 _TREE_OPTIONS = ("save", "figures", "hold_out", "variant", "balance")
 _COLUMNS = (
@@ -58,7 +58,7 @@ def command(data: str, output_format: str | None, output: str | None, networks: 
         with batches.open_output(output, [data]) as file:
             _write_tuning(_tune(data, seed=seed, **for_tree, **reading), file, output_format)
         return
-    from voxtally.experiments.comparing import compare_networks
+    from voxtally.training.utterance.compare import compare_networks
 
     seeds, settings = range(seed, seed + given["repeats"]), labelled.take(UtteranceSettings, given)
     local = None if is_url(output) else output
@@ -82,7 +82,7 @@ def command(data: str, output_format: str | None, output: str | None, networks: 
 def _tune(data: str, save: str | None, figures: str | None, **choices: Any) -> Tuning:
     if figures:  # A missing extra shows before the work.
         from voxtally.cli.pictures import save_picture
-        from voxtally.plots.tuning import draw_tuning
+        from voxtally.training.tree.figures import draw_tuning
     with labelled.Stages() as progress:
         tuning = tune(data, output=save, progress=progress, **choices)
     if figures:

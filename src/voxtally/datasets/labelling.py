@@ -9,15 +9,15 @@ from typing import IO, Any
 from voxtally.analysis.smoothing import Smoothing
 from voxtally.batch.records import checkpoints_for
 from voxtally.batch.runner import Resources
-from voxtally.datasets.hearing import EntryJob, JudgedEntry, judge_entries, pool_speakers
+from voxtally.datasets.manifests import Entry, Labelled, Layout, Manifest, read_manifest
 from voxtally.datasets.summary import REVIEW_COLUMNS, DatasetSummary, Review
+from voxtally.datasets.verdicts import EntryJob, JudgedEntry, judge_entries, pool_speakers
 from voxtally.defaults import CLIP_CONFIDENCE
 from voxtally.errors import FormatError
-from voxtally.formats import locations
-from voxtally.formats.manifests import Entry, Labelled, Layout, Manifest, read_manifest
 from voxtally.formats.rows import join_cells
 from voxtally.models.loading import ModelChoice, load_model
-from voxtally.outputs import StrPath
+from voxtally.storage import locations
+from voxtally.storage.outputs import StrPath
 
 MANIFEST_FORMATS = ("csv", "tsv", "jsonl")
 _SPEAKER_WITHIN_ROWS = 2_000
@@ -100,7 +100,7 @@ def open_manifest(name: str, layout: Layout) -> Manifest:
     if os.path.basename(name) == "wav.scp":
         name = os.path.dirname(name) or "."
     if locations.is_folder(name):
-        from voxtally.formats.kaldi import KaldiDirectory
+        from voxtally.datasets.kaldi import KaldiDirectory
 
         return KaldiDirectory(name, layout)
     return read_manifest(name, layout)

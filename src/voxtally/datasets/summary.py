@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, get_args
 
-from voxtally.datasets.hearing import JudgedEntry
+from voxtally.datasets.verdicts import JudgedEntry
 from voxtally.results import Clip, ClipLabel
 
 SUMMARY_COLUMNS = ("voice_label", "clips", "hours", "speech_hours", "speakers")

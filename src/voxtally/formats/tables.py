@@ -13,7 +13,7 @@ from itertools import chain, islice
 from voxtally.errors import FormatError
 from voxtally.formats.rows import unguard
 from voxtally.formats.text import at_line, iter_lines, parse_number, parse_seconds
-from voxtally.outputs import StrPath
+from voxtally.storage.outputs import StrPath
 
 Column = str | tuple[str, ...]
 """A column's name, or the names that it may go by, best first. Letter case, spaces and hyphens do not matter."""

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from itertools import chain, islice
 
 from voxtally.errors import FormatError
-from voxtally.formats.locations import open_binary
-from voxtally.outputs import StrPath
+from voxtally.storage.locations import open_binary
+from voxtally.storage.outputs import StrPath
 
 MAX_FILE_BYTES = 64 << 20  # Of a file that is read whole. A day's timeline is about 1 MB.
 MAX_LINE_CHARACTERS = 1 << 20

@@ -10,13 +10,13 @@ from typing import IO, Any
 from voxtally import __version__
 from voxtally.errors import FormatError
 from voxtally.formats import audacity, rttm, subtitles, textgrid
-from voxtally.formats.locations import write_text
 from voxtally.formats.rows import to_json, write_objects, write_rows
 from voxtally.formats.tables import Row, Table
 from voxtally.formats.text import at_line, check_order, join_lines, parse_seconds, read_text
 from voxtally.formats.turns import parse_turns
-from voxtally.outputs import StrPath
 from voxtally.results import SEGMENT_LABELS, SPEECH_LABELS, Timeline
+from voxtally.storage.locations import write_text
+from voxtally.storage.outputs import StrPath
 from voxtally.turns import Span, Turn
 
 FORMAT_VERSION = 1

@@ -8,7 +8,7 @@ import numpy as np
 
 from voxtally.features.frontend import HOP, SAMPLE_RATE
 from voxtally.models.file import ModelFile
-from voxtally.outputs import StrPath
+from voxtally.storage.outputs import StrPath
 
 STEP_SAMPLES = 2 * HOP
 STEP_SECONDS = STEP_SAMPLES / SAMPLE_RATE

@@ -12,7 +12,7 @@ import numpy as np
 import safetensors.numpy
 
 from voxtally.errors import ModelError
-from voxtally.outputs import StrPath, write_whole
+from voxtally.storage.outputs import StrPath, write_whole
 
 FORMAT_VERSION = 1
 MAX_BYTES = 256 << 20

@@ -8,7 +8,7 @@ from pathlib import Path
 from voxtally.errors import ModelError
 from voxtally.models.base import Model
 from voxtally.models.file import ModelFile
-from voxtally.outputs import StrPath
+from voxtally.storage.outputs import StrPath
 
 ModelChoice = Model | StrPath | None
 

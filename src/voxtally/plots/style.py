@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from voxtally.errors import FormatError
 from voxtally.formats.rows import printable
-from voxtally.outputs import StrPath, write_whole
+from voxtally.storage.outputs import StrPath, write_whole
 
 # As on the web page.
 COLOURS = {

@@ -11,10 +11,10 @@ from voxtally.audio.reader import Audio, Progress, Source
 from voxtally.defaults import MIN_PAUSE, MIN_SEGMENT, SEGMENT_CONFIDENCE
 from voxtally.models.base import STEP_SECONDS
 from voxtally.models.loading import ModelChoice, load_model
-from voxtally.outputs import StrPath, refuse_overwrite
 from voxtally.plots import time_axes
 from voxtally.plots.style import COLOURS, new_figure, picture_format, save_figure, tidy
 from voxtally.results import SEGMENT_LABELS
+from voxtally.storage.outputs import StrPath, refuse_overwrite
 
 
 def plot(

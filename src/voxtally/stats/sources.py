@@ -1,0 +1,151 @@
+"""Find result files, and read each as stretches of labelled time."""
+
+import os
+import posixpath
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from voxtally.audio.inputs import ending_of, walk
+from voxtally.errors import FormatError
+from voxtally.formats import timelines
+from voxtally.formats.tables import Table, column_key
+from voxtally.formats.text import at_line, iter_lines, join_lines, look_ahead, parse_seconds
+from voxtally.results import SEGMENT_LABELS
+from voxtally.storage import locations
+from voxtally.turns import Span
+
+FAILED = "failed"
+# Where one recording has several results, the first of these counts. The last three leave out some labels.
+_ENDINGS = (".json", ".csv", ".tsv", ".jsonl", ".textgrid", ".txt", ".srt", ".vtt", ".rttm", timelines.FAILED_SUFFIX)
+_MAY_BE_EMPTY = (".rttm", ".srt")  # If nothing was heard.
+_COUNTS_AS = {label: label for label in SEGMENT_LABELS} | {
+    **dict.fromkeys(("mixed", "speech", "overlap"), "unsure"),
+    **dict.fromkeys(("no_speech", "unscored", ""), ""),
+}
+_CLIP_LABEL = ("speaker_voice_label", "voice_label")
+
+
+class Stretch(NamedTuple):
+    recording: str
+    label: str  # A segment label, FAILED, or "" for time that is not counted.
+    start: float
+    end: float
+    cell: Callable[[str], str | None]  # The other values of its row, by column. None where there is no such column.
+    clip: int = 0  # The line of a clip's verdict, which says how long someone speaks but not when.
+
+
+@dataclass(slots=True)
+class ResultFile:
+    path: str
+    recording: str  # For results that name none: the file's place below the given folders, less its ending.
+    folder: str | None = None  # The given folder that it was found in.
+    problem: str | None = None
+    models: set[str] = field(default_factory=set)  # Filled in by reading.
+
+    def stretches(self, encoding: str | None) -> Iterator[Stretch]:
+        if self.problem:
+            raise FormatError(f"{self.path}: {self.problem}")
+        if self.path.endswith(timelines.FAILED_SUFFIX):
+            yield Stretch(self.recording, FAILED, 0, 0, _no_cell)
+            return
+        head, lines = look_ahead(iter_lines(self.path, encoding))
+        if not head.strip() and ending_of(self.path) not in _MAY_BE_EMPTY:
+            raise FormatError(f"{self.path}: the file is empty")
+        if head.lstrip().startswith(("{", "[")):
+            yield from self._of_objects(timelines.stream_objects(self.path, lines))
+        elif timelines.is_table(head):
+            yield from self._of_table(Table(self.path, lines, [("label", "labels", "voice_label")]))
+        else:
+            for recording, spans in timelines.parse_recordings(self.path, join_lines(self.path, lines)).items():
+                for span in spans or [Span(0, 0, "")]:
+                    label = _counted(span.label, self.path)
+                    yield Stretch(recording or self.recording, label, span.start, span.end, _no_cell)
+
+    def _of_table(self, table: Table) -> Iterator[Stretch]:
+        is_clips = "speech_seconds" in table
+        if not (is_clips or (timelines.START in table and timelines.END in table)):
+            raise FormatError(f"{self.path}: not a result, since it has neither start and end, nor speech_seconds")
+        may_fail = "error" in table
+        path_column = ("path", "audio_filepath", "file") if is_clips else "path"
+        for row in table:
+            recording = row[path_column] or self.recording
+            if is_clips:
+                yield self._of_clip(recording, row.get, row.line, row.seconds("speech_seconds"))
+            elif may_fail and row["error"]:
+                yield Stretch(recording, FAILED, 0, 0, row.get)
+            else:
+                span = timelines.span_of_row(row)
+                label = _COUNTS_AS.get(span.label) or _counted(span.label, row.where)
+                yield Stretch(recording, label, span.start, span.end, row.get)
+
+    def _of_objects(self, objects: Iterable[tuple[int, dict[str, Any]]]) -> Iterator[Stretch]:
+        for line, one in objects:
+            cell = _cells_of(one)
+            recording = cell("path") or cell("audio_filepath") or self.recording
+            if isinstance(model := one.get("model"), Mapping):
+                self.models.add(describe_model(model))
+            with at_line(self.path, line):
+                if (seconds := cell("speech_seconds")) is not None:
+                    yield self._of_clip(recording, cell, line, parse_seconds(seconds) if seconds else None)
+                elif cell("error"):
+                    yield Stretch(recording, FAILED, 0, 0, cell)
+                else:
+                    for span in timelines.spans_of_object(one):
+                        label = _counted(span.label, f"{self.path}, line {line}")
+                        yield Stretch(recording, label, span.start, span.end, cell)
+
+    def _of_clip(self, recording: str, cell: Callable[[str], str | None], line: int, seconds: float | None) -> Stretch:
+        if seconds is None:
+            return Stretch(recording, FAILED, 0, 0, cell, line)
+        label = cell(_CLIP_LABEL[0]) or cell(_CLIP_LABEL[1]) or cell("label") or ""
+        return Stretch(recording, _counted(label.casefold(), f"{self.path}, line {line}"), 0, seconds, cell, line)
+
+
+def describe_model(model: Mapping[str, Any]) -> str:
+    return f"{model.get('name')} {model.get('version')}"
+
+
+def _no_cell(column: str) -> None:
+    return None
+
+
+def _cells_of(one: dict[str, Any]) -> Callable[[str], str | None]:
+    values = {column_key(key): value for key, value in one.items()}
+
+    def cell(column: str) -> str | None:
+        key = column_key(column)
+        return None if key not in values else "" if values[key] is None else str(values[key])
+
+    return cell
+
+
+def _counted(label: str, where: str) -> str:
+    if label not in _COUNTS_AS:
+        raise FormatError(f"{where}: the label {label[:40]!r} is none of {', '.join(SEGMENT_LABELS)}")
+    return _COUNTS_AS[label]
+
+
+def find_results(paths: Sequence[str], skip: Iterable[str] = ()) -> Iterator[ResultFile]:
+    """Each file once, and in a folder only one result of each recording."""
+    depth = locations.common_depth(paths)
+    seen = set(map(locations.absolute, skip))
+    for given in paths:
+        folder = given if locations.is_folder(given) else None
+        found = dict(walk(given, lambda name: ending_of(name) in _ENDINGS)) if folder else {given: None}
+        if not found:
+            yield ResultFile(given, given, problem="the folder holds no results")
+        chosen: dict[str, str] = {}
+        for path in found:
+            if locations.absolute(path) not in seen:
+                seen.add(locations.absolute(path))
+                name = "/".join(locations.steps(path)[depth:]).removesuffix(timelines.FAILED_SUFFIX)
+                recording = posixpath.splitext(name)[0]
+                chosen[recording] = min(chosen.get(recording, path), path, key=_preference)
+        for recording, path in chosen.items():
+            yield ResultFile(path, recording, folder, found[path])
+
+
+def _preference(path: str) -> int:
+    ending = ending_of(os.path.basename(path))
+    return _ENDINGS.index(ending) if ending in _ENDINGS else 0

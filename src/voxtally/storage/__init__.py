@@ -1,0 +1,1 @@
+"""Paths and URLs, and files that are written whole."""

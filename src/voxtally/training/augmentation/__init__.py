@@ -1,0 +1,1 @@
+"""Make labelled scenes from voices, music, noise and rooms."""

@@ -1,0 +1,69 @@
+"""Music and noise for training scenes, varied far beyond the few hours that were recorded."""
+
+import numpy as np
+from scipy.signal import lfilter
+
+from voxtally.features.frontend import SAMPLE_RATE
+from voxtally.training.augmentation.acoustics import at_level, change_speed, log_uniform, smooth_noise
+from voxtally.training.augmentation.corpus import Corpus
+from voxtally.training.augmentation.voice_changes import vocal_noise
+
+
+def recorded(sounds: list[np.ndarray], length: int, spread: float, rng: np.random.Generator) -> np.ndarray:
+    """A random stretch of one of the sounds, at a speed up to `spread` times faster or slower."""
+    sound = sounds[rng.integers(len(sounds))]
+    ratio = log_uniform(rng, 1 / spread, spread)
+    needed = int(length * ratio) + 16
+    start = rng.integers(max(len(sound) - needed, 0) + 1)
+    return _fill(change_speed(sound[start : start + needed], ratio), length, rng)
+
+
+def _fill(sound: np.ndarray, length: int, rng: np.random.Generator) -> np.ndarray:
+    """Cut the sound to length, or repeat it with gaps."""
+    if len(sound) < length:
+        gap = int(length * rng.random() ** 3)
+        sound = np.roll(np.resize(np.pad(sound, (0, gap)), length), rng.integers(gap + 1))
+    return at_level(sound[:length], 0)
+
+
+def hiss(length: int, rng: np.random.Generator) -> np.ndarray:
+    """White to brown noise."""
+    pole = 1 - log_uniform(rng, 0.01, 1.5)
+    return at_level(
+        lfilter(np.array([1], "f4"), np.array([1, -pole], "f4"), rng.standard_normal(length, np.float32)), 0
+    )
+
+
+def tone(length: int, rng: np.random.Generator) -> np.ndarray:
+    """A pure tone, hum, buzz, beep, sweep or siren."""
+    hz = rng.choice([50, 60, 100, 120]) if rng.random() < 0.25 else log_uniform(rng, 50, 3000)
+    drift = rng.choice([0, 0, 0.02, 0.4]) * smooth_noise(rng, length, log_uniform(rng, 4000, 60_000))
+    harmonics = np.arange(1, min(rng.choice([1, 3, 8, 40]), 5000 // hz + 1) + 1)
+    weights = rng.random(len(harmonics)) * harmonics ** -rng.uniform(0, 2)
+    cycle = (weights @ np.sin(harmonics[:, None] * np.linspace(0, 2 * np.pi, 4096, endpoint=False))).astype("f4")
+    samples = cycle[(np.cumsum(hz * np.exp(drift)) * (4096 / SAMPLE_RATE)).astype(int) % 4096]
+    if rng.random() < 0.3:
+        samples *= np.arange(length) / log_uniform(rng, 2000, 20_000) % 1 < rng.uniform(0.2, 0.8)
+    return at_level(samples, 0)
+
+
+def noise(corpus: Corpus, length: int, rng: np.random.Generator, *, vocal: float = 0.0) -> np.ndarray:
+    """Noise at unit power; `vocal` is the share of laughs and coughs."""
+    choice = rng.random()
+    if choice < vocal and (sound := vocal_noise(corpus.draw_voice(rng), rng)) is not None:
+        return _fill(sound, length, rng)
+    if choice > 0.93:
+        return tone(length, rng)
+    if choice > 0.8 or not corpus.noises:
+        return hiss(length, rng)
+    return recorded(corpus.noises, length, 1.7, rng)
+
+
+def music(corpus: Corpus, length: int, rng: np.random.Generator) -> np.ndarray:
+    """Instrumental music at unit power, sometimes two pieces at once."""
+    if not corpus.music:
+        return tone(length, rng)
+    samples = recorded(corpus.music, length, 1.5, rng)
+    if rng.random() < 0.2:
+        samples = at_level(samples + at_level(recorded(corpus.music, length, 1.5, rng), rng.uniform(-10, 0)), 0)
+    return samples

@@ -1,0 +1,1 @@
+"""Train the frame network, which is what `default` is."""

@@ -1,0 +1,1 @@
+"""Grow and tune the decision tree."""

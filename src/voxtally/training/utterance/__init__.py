@@ -1,0 +1,1 @@
+"""Train and compare the SGRU paper's classifiers."""
