@@ -16,8 +16,8 @@ from pages import publish
 from peers import ina_timelines
 
 import voxtally
-from voxtally.audio import read_audio
-from voxtally.datasets.ages import is_adult
+from voxtally.audio.reader import read_audio
+from voxtally.datasets.spellings import is_adult
 from voxtally.evaluation.clips import clip_error, score_clips
 from voxtally.evaluation.intervals import Estimate
 from voxtally.evaluation.timelines import compare_timelines, score_timelines

@@ -14,8 +14,8 @@ from pages import publish
 from servers import Server
 
 import voxtally
-from voxtally.audio import read_audio
-from voxtally.datasets.ages import is_adult
+from voxtally.audio.reader import read_audio
+from voxtally.datasets.spellings import is_adult
 
 PAGE = ROOT / "docs" / "live.md"
 DEV = SHARED / "data" / "dev"

@@ -12,7 +12,7 @@ from pages import publish
 from servers import Server, form
 
 import voxtally
-from voxtally.audio import read_audio
+from voxtally.audio.reader import read_audio
 
 PAGE = ROOT / "docs" / "web.md"
 _CASES = [

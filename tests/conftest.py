@@ -7,7 +7,7 @@ import pytest
 import support
 from hypothesis import HealthCheck, settings
 
-from voxtally.audio import read_audio
+from voxtally.audio.reader import read_audio
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=50, suppress_health_check=list(HealthCheck)

@@ -11,7 +11,10 @@ import soundfile
 from hypothesis import strategies as st
 from support import FEMALE_CLIP, MALE_CLIP, RATE
 
+from voxtally.formats.registry import FORMATS, TIMELINE_FORMATS
 from voxtally.results import SEGMENT_LABELS, SPEECH_LABELS, Segment, Timeline
+
+SUFFIXES = {name: FORMATS[name].endings[0] for name in TIMELINE_FORMATS}
 
 
 def make_tree(folder, names):

@@ -6,7 +6,7 @@ import soxr
 from click.testing import CliRunner
 from support import FEMALE_CLIP, MALE_CLIP, RATE
 
-from voxtally.audio import read_audio
+from voxtally.audio.reader import read_audio
 from voxtally.cli.main import group
 from voxtally.features.acoustic import NAMES
 

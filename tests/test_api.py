@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from support import FEMALE_CLIP, MALE_CLIP, RATE
 
 import voxtally
-from voxtally.analysis import smoothing
+from voxtally.analysis import pipeline
 
 
 def speech_only(samples):
@@ -84,7 +84,7 @@ def test_times_count_from_the_start_of_the_file(dialogue):
 def test_smoothing_in_chunks_matches_smoothing_at_once(dialogue, monkeypatch):
     samples = np.tile(dialogue, 25)
     at_once = voxtally.segment(samples, sample_rate=RATE), voxtally.classify(samples, sample_rate=RATE)
-    monkeypatch.setattr(smoothing, "_CHUNK_FRAMES", 2000)
+    monkeypatch.setattr(pipeline, "_FRAMES_SMOOTHED_AT_ONCE", 2000)
     assert voxtally.segment(samples, sample_rate=RATE).seconds == pytest.approx(at_once[0].seconds, abs=0.2)
     assert voxtally.classify(samples, sample_rate=RATE) == at_once[1]
 

@@ -5,7 +5,7 @@ from support import RATE, run_command
 
 import voxtally
 from voxtally import Turn
-from voxtally.analysis import smoothing
+from voxtally.analysis import pipeline
 
 SUBTITLES = """a1
 00:00.000 --> 00:04.000
@@ -69,7 +69,7 @@ def test_a_sound_cue_hides_no_speech(talk):
 
 
 def test_turns_are_followed_across_the_blocks_of_a_long_recording(talk, monkeypatch):
-    monkeypatch.setattr(smoothing, "_CHUNK_FRAMES", 2000)
+    monkeypatch.setattr(pipeline, "_FRAMES_SMOOTHED_AT_ONCE", 2000)
     turns = [(4 * slot, 4 * slot + 4, "ABA"[slot % 3]) for slot in range(60)]
     result = judge(np.tile(talk, 20), *turns)
     assert [judged.verdict.label for judged in result.turns] == ["female", "male", "female"] * 20

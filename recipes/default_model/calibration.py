@@ -5,11 +5,11 @@ from collections import Counter
 import numpy as np
 from scipy.optimize import minimize
 
-from voxtally.analysis.smoothing import Smoothing
 from voxtally.analysis.verdicts import iter_evidence
-from voxtally.audio import Audio
-from voxtally.features.frontend import SAMPLE_RATE
+from voxtally.audio.chunks import SAMPLE_RATE
+from voxtally.audio.reader import Audio
 from voxtally.models.base import STEP_SECONDS, Model
+from voxtally.options import Options
 from voxtally.training.augmentation import backgrounds
 from voxtally.training.augmentation.acoustics import at_level, log_uniform, transmit
 from voxtally.training.augmentation.corpus import Corpus, Voice
@@ -42,7 +42,7 @@ def fit_calibration(model: Model, held: Corpus) -> dict[str, float]:
     rng = np.random.default_rng(0)
     voices = labelled_voices(held)
     clips = [voice.samples for voice in voices] + [roughened(voice, held, rng) for voice in voices]
-    heard = iter_evidence((Audio(clip, SAMPLE_RATE) for clip in clips), model, Smoothing())
+    heard = iter_evidence((Audio(clip, SAMPLE_RATE) for clip in clips), model, Options())
     signs, logits, seconds = np.array(
         [
             (1 if voice.female else -1, evidence.weighted_logits / evidence.weight, evidence.weight * STEP_SECONDS)

@@ -12,8 +12,8 @@ from joblib import Memory
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold, cross_val_predict
 
-from voxtally.audio import read_audio
-from voxtally.datasets.ages import is_adult
+from voxtally.audio.reader import read_audio
+from voxtally.datasets.spellings import is_adult
 from voxtally.training.augmentation.corpus import SPEECH_HOP, VOICEPRINT_SIZE, Corpus, Voice
 
 ROOT = Path(__file__).resolve().parents[2]

@@ -15,10 +15,12 @@ from scipy.ndimage import binary_closing, binary_dilation
 
 import voxtally
 from voxtally.analysis.frames import Frames
-from voxtally.analysis.smoothing import FEMALE, MALE, UNSURE, Costs, Smoothing, find_voices, label_frames
+from voxtally.analysis.smoothing import FEMALE, MALE, UNSURE, find_voices, label_frames
 from voxtally.analysis.verdicts import gather_evidence
-from voxtally.features.frontend import SAMPLE_RATE
+from voxtally.audio.chunks import SAMPLE_RATE
 from voxtally.models.base import SONG, SPEECH, STEP_SAMPLES, Model
+from voxtally.models.declarations import Costs
+from voxtally.options import Options
 from voxtally.training.augmentation import backgrounds
 from voxtally.training.augmentation.acoustics import at_level
 from voxtally.training.augmentation.corpus import Corpus
@@ -61,7 +63,7 @@ def make_scenes(held: Corpus, rng: np.random.Generator) -> list[Scene]:
 
 def frame_error(heard: list[tuple[Scene, Frames]], model: Model, costs: Costs) -> float:
     """Missed, false and wrongly labelled frames over the frames of speech."""
-    smoothing, errors, speech = Smoothing(costs=costs), 0, 0
+    smoothing, errors, speech = Options(costs=costs), 0, 0
     for scene, frames in heard:
         labels = label_frames(find_voices(frames, model, smoothing), smoothing)
         gender = scene.targets[:, GENDER]
@@ -85,7 +87,7 @@ def search_costs(held: Corpus, model: Model, rng: np.random.Generator) -> Costs:
 
 def report_clips(held: Corpus, model: Model, costs: Costs, rng: np.random.Generator) -> None:
     def verdicts(clips: list[Frames], costs: Costs, confidence: float = 0.5) -> np.ndarray:
-        evidence = (gather_evidence([frames], model, Smoothing(costs=costs)) for frames in clips)
+        evidence = (gather_evidence([frames], model, Options(costs=costs)) for frames in clips)
         return np.array([one.verdict(model, confidence, 10).label for one in evidence])
 
     voices = labelled_voices(held)

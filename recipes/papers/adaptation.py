@@ -11,7 +11,7 @@ from corpus import SHARED, adults, write_table
 from publishing import percent, publish_table
 
 import voxtally
-from voxtally.audio import read_audio
+from voxtally.audio.reader import read_audio
 from voxtally.evaluation.clips import clip_error, score_clips
 from voxtally.results import SPEECH_LABELS
 

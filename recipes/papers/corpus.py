@@ -9,10 +9,10 @@ import numpy as np
 from joblib import Memory
 
 from voxtally.analysis.measures import measure_acoustic
-from voxtally.audio import Audio, read_audio
-from voxtally.datasets.ages import is_adult
+from voxtally.audio.reader import Audio, read_audio
+from voxtally.datasets.spellings import is_adult
 from voxtally.features.mfcc import mfcc_frames
-from voxtally.formats.rows import write_rows
+from voxtally.formats.registry import write_rows
 from voxtally.storage.outputs import write_whole
 
 ROOT = Path(__file__).resolve().parents[2]

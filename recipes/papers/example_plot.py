@@ -5,7 +5,7 @@ from corpus import ROOT
 from publishing import IMAGES
 
 import voxtally
-from voxtally.audio import read_audio
+from voxtally.audio.reader import read_audio
 
 if __name__ == "__main__":
     samples = np.concatenate([read_audio(ROOT / "examples" / name) for name in ("first.wav", "second.wav")])

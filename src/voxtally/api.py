@@ -1,15 +1,31 @@
-"""The library's calls on one recording."""
+"""The library's calls on one recording. Those that need more than the pipeline import it when they are called."""
 
-from voxtally.analysis.frames import Frames, iter_frames
-from voxtally.analysis.smoothing import Smoothing
-from voxtally.analysis.timelines import segment_audio
-from voxtally.analysis.verdicts import classify_audio
-from voxtally.analysis.windows import iter_windows
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from voxtally.analysis.frames import Frames
+from voxtally.analysis.measures import measure_acoustic
+from voxtally.analysis.pipeline import Pipeline
+from voxtally.analysis.speakers import judge_turns
+from voxtally.analysis.timelines import build_timeline
+from voxtally.analysis.verdicts import iter_verdicts
 from voxtally.audio.reader import Audio, Progress, Source
-from voxtally.defaults import CLIP_CONFIDENCE, MIN_PAUSE, MIN_SEGMENT, SEGMENT_CONFIDENCE
 from voxtally.errors import AudioError
-from voxtally.models.loading import ModelChoice, load_model
-from voxtally.results import Clip, Timeline
+from voxtally.features import acoustic
+from voxtally.features.mfcc import MfccFrames, mfcc_frames
+from voxtally.models.loading import ModelChoice
+from voxtally.options import CLIP_CONFIDENCE, Options, Part
+from voxtally.results import Clip, Speakers, Timeline, Turn
+from voxtally.storage.locations import StrPath
+from voxtally.storage.outputs import refuse_overwrite
+from voxtally.storage.sources import FileSource
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from voxtally.analysis.explanations import Explanation
 
 
 def classify(
@@ -18,16 +34,16 @@ def classify(
     sample_rate: float | None = None,
     model: ModelChoice = None,
     confidence: float = CLIP_CONFIDENCE,
-    singing: bool = False,
-    start: float = 0.0,
-    end: float | None = None,
-    track: int = 0,
+    singing: bool = Options.singing,
+    start: float = Part.start,
+    end: float | None = Part.end,
+    track: int = Part.track,
     progress: Progress | None = None,
 ) -> Clip:
     """Tell whether the voice in a clip sounds female or male.
 
     Args:
-        source: A path, the bytes of a file, a binary file object, or a NumPy array.
+        source: A path, a URL, the bytes of a file, a binary file object, or a NumPy array.
         sample_rate: The rate of an array, in Hz.
         model: A shipped model's name, a model file, or the result of `load_model`.
         confidence: Below this probability, the label is `unsure`.
@@ -41,11 +57,11 @@ def classify(
         AudioError: The audio cannot be read.
         ModelError: The model cannot be loaded.
     """
-    audio = Audio(source, sample_rate, start, end, track, progress)
-    (result,) = classify_audio([audio], load_model(model), Smoothing(confidence=confidence, singing=singing))
+    audio = Audio(source, sample_rate, Part(start, end, track), progress)
+    (result,) = iter_verdicts(Pipeline(model, Options(confidence=confidence, singing=singing)), [audio])
     if isinstance(result, AudioError):
         raise result
-    return result
+    return result.clip
 
 
 def segment(
@@ -53,21 +69,22 @@ def segment(
     *,
     sample_rate: float | None = None,
     model: ModelChoice = None,
-    confidence: float = SEGMENT_CONFIDENCE,
-    min_segment: float = MIN_SEGMENT,
-    min_pause: float = MIN_PAUSE,
-    start: float = 0.0,
-    end: float | None = None,
-    track: int = 0,
+    confidence: float = Options.confidence,
+    min_segment: float = Options.min_segment,
+    min_pause: float = Options.min_pause,
+    start: float = Part.start,
+    end: float | None = Part.end,
+    track: int = Part.track,
     progress: Progress | None = None,
 ) -> Timeline:
-    """Find who speaks when, and for how long.
+    """Find when each kind of voice speaks, and for how long.
 
     A segment shorter than `min_segment` seconds joins a neighbour, and a pause shorter than
     `min_pause` belongs to the speech around it. The rest is as for `classify`.
     """
-    audio = Audio(source, sample_rate, start, end, track, progress)
-    return segment_audio(audio, load_model(model), Smoothing(min_segment, min_pause, confidence))
+    audio = Audio(source, sample_rate, Part(start, end, track), progress)
+    pipeline = Pipeline(model, Options(min_segment, min_pause, confidence))
+    return build_timeline(pipeline, pipeline.frames(audio), audio)
 
 
 def frames(
@@ -75,11 +92,126 @@ def frames(
     *,
     sample_rate: float | None = None,
     model: ModelChoice = None,
-    start: float = 0.0,
-    end: float | None = None,
-    track: int = 0,
+    start: float = Part.start,
+    end: float | None = Part.end,
+    track: int = Part.track,
     progress: Progress | None = None,
 ) -> Frames:
     """The unsmoothed probabilities, level and pitch of every 40 ms. Arguments are as for `classify`."""
-    audio = Audio(source, sample_rate, start, end, track, progress)
-    return Frames.join(list(iter_frames(iter_windows(audio), load_model(model))), start)
+    pipeline = Pipeline(model)
+    return pipeline.join(pipeline.frames(Audio(source, sample_rate, Part(start, end, track), progress)), start)
+
+
+def classify_speakers(
+    source: Source,
+    turns: FileSource | Iterable[Turn],
+    *,
+    sample_rate: float | None = None,
+    model: ModelChoice = None,
+    confidence: float = CLIP_CONFIDENCE,
+    singing: bool = Options.singing,
+    track: int = Part.track,
+    recording: str | None = None,
+    encoding: str | None = None,
+    progress: Progress | None = None,
+) -> Speakers:
+    """Judge each speaker, pooled over their turns, and each turn or cue. Overlapping speech is left out.
+
+    Args:
+        turns: An RTTM, SRT or VTT file, in any form that `source` may take; or the turns themselves.
+        recording: Which recording of an RTTM file to use, if it holds several and none is named like the audio.
+        encoding: Of a file that is neither Unicode nor Windows-1252.
+
+    The other arguments are as for `classify`.
+
+    Raises:
+        FormatError: The turns cannot be read.
+        AudioError: The audio cannot be read.
+    """
+    from voxtally.formats.turns import read_turns
+
+    audio = Audio(source, sample_rate, Part(track=track), progress)
+    chosen = read_turns(turns, audio.name, recording, encoding)
+    return judge_turns(Pipeline(model, Options(confidence=confidence, singing=singing)), audio, chosen)
+
+
+def explain(
+    source: Source,
+    *,
+    sample_rate: float | None = None,
+    model: ModelChoice = None,
+    confidence: float = CLIP_CONFIDENCE,
+    singing: bool = Options.singing,
+    start: float = Part.start,
+    end: float | None = Part.end,
+    track: int = Part.track,
+    progress: Progress | None = None,
+) -> Explanation:
+    """The verdict of `classify`, which takes the same arguments, with what led to it."""
+    from voxtally.analysis.explanations import explain_verdict
+
+    audio = Audio(source, sample_rate, Part(start, end, track), progress)
+    return explain_verdict(Pipeline(model, Options(confidence=confidence, singing=singing)), audio)
+
+
+def plot(
+    source: Source,
+    output: StrPath | None = None,
+    *,
+    sample_rate: float | None = None,
+    model: ModelChoice = None,
+    confidence: float = Options.confidence,
+    min_segment: float = Options.min_segment,
+    min_pause: float = Options.min_pause,
+    start: float = Part.start,
+    end: float | None = Part.end,
+    track: int = Part.track,
+    progress: Progress | None = None,
+) -> Figure:
+    """Draw what `segment` finds, and write it to `output` (.png, .svg or .pdf) if that is given."""
+    from voxtally.analysis.overview import overview
+    from voxtally.plots.style import picture_format, save_figure
+    from voxtally.plots.timeline import draw_timeline
+
+    audio = Audio(source, sample_rate, Part(start, end, track), progress)
+    if output is not None:
+        picture_format(output)
+        refuse_overwrite(output, [source, model])
+    figure = draw_timeline(overview(Pipeline(model, Options(min_segment, min_pause, confidence)), audio), audio)
+    if output is not None:
+        save_figure(figure, output)
+    return figure
+
+
+def acoustic_features(
+    source: Source,
+    *,
+    sample_rate: float | None = None,
+    variant: str = "voicecsv",
+    resample: bool = False,
+    start: float = Part.start,
+    end: float | None = Part.end,
+    track: int = Part.track,
+) -> dict[str, float | None]:
+    """The decision-tree paper's 20 features of the first 20 seconds, by name. Any that the audio lacks is None.
+
+    They are measured on the first channel at the file's own rate, as the paper does. With `resample`, they are
+    measured on 16 kHz mono, as tree models do. The other arguments are as for `classify`.
+
+    Raises:
+        AudioError: The audio cannot be read, or is too short or silent.
+    """
+    return acoustic.by_name(measure_acoustic(Audio(source, sample_rate, Part(start, end, track)), variant, resample))
+
+
+def mfcc_features(
+    source: Source,
+    *,
+    sample_rate: float | None = None,
+    layout: str = "deltas",
+    start: float = Part.start,
+    end: float | None = Part.end,
+    track: int = Part.track,
+) -> MfccFrames:
+    """The SGRU paper's 38 MFCCs and F0, every 10 ms. `layout` is `deltas` or `static`."""
+    return mfcc_frames(Audio(source, sample_rate, Part(start, end, track)), layout, start)

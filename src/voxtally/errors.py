@@ -1,8 +1,42 @@
 """Errors that a user can act on. Each message names the file and the cause."""
 
+from collections.abc import Callable
+from typing import Self
+
 
 class VoxtallyError(Exception):
-    """Base of every error that bad input causes."""
+    """Base of every error that bad input causes. It is made of the places, from the outside in, and then the cause.
+
+    `remedy` is what to do and the argument to do it with, such as ("Name its encoding", "encoding").
+    """
+
+    def __init__(self, *places_and_cause: object, remedy: tuple[str, str] | None = None) -> None:
+        super().__init__(*map(str, places_and_cause))
+        self.remedy = remedy
+
+    @property
+    def cause(self) -> str:
+        """What is wrong, without where."""
+        return self.args[-1]
+
+    def within(self, place: str) -> Self:
+        """The same error, with the file or row that it arose in before it."""
+        outer = type(self)(place, *self.args)
+        vars(outer).update(vars(self))
+        return outer
+
+    def is_about(self, file: str) -> bool:
+        """Whether its first place is that file, or a line of it."""
+        return len(self.args) > 1 and self.args[0].partition(", line ")[0] == file
+
+    def message(self, spell: Callable[[str], str] = "{}=".format) -> str:
+        """`spell` gives an argument's name as the user types it, since a command has flags."""
+        text = ": ".join(self.args)
+        joint = "\n" if "\n" in text else ". "
+        return f"{text}{joint}{self.remedy[0]} with {spell(self.remedy[1])}." if self.remedy else text
+
+    def __str__(self) -> str:
+        return self.message()
 
 
 class AudioError(VoxtallyError):
@@ -15,3 +49,17 @@ class ModelError(VoxtallyError):
 
 class FormatError(VoxtallyError):
     """A table, timeline, subtitle file or manifest cannot be read or written."""
+
+
+class Failure(str):
+    """An error's message, which keeps the error for programs that treat causes differently."""
+
+    exception: VoxtallyError
+
+    def __new__(cls, exception: VoxtallyError) -> Self:
+        failure = super().__new__(cls, exception)
+        failure.exception = exception.with_traceback(None)  # A traceback holds audio.
+        return failure
+
+    def __getnewargs__(self) -> tuple[VoxtallyError]:  # type: ignore[override]
+        return (self.exception,)

@@ -1,16 +1,36 @@
-"""What voxtally answers. A label says how a voice sounds, not who someone is."""
+"""What voxtally answers. A label says how a voice sounds, not who someone is. Times are in seconds."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Literal, get_args
-
-ClipLabel = Literal["female", "male", "unsure", "mixed", "no_speech"]
-SegmentLabel = Literal["female", "male", "unsure", "music", "noise", "silence"]
-SEGMENT_LABELS: tuple[SegmentLabel, ...] = get_args(SegmentLabel)
-SPEECH_LABELS = SEGMENT_LABELS[:3]
 
 
-def female_share(seconds: Mapping[str, float] | Mapping[SegmentLabel, float]) -> float | None:
+@dataclass(frozen=True, slots=True)
+class Label:
+    """A label of a timeline, and how pictures, reports and the page show it."""
+
+    name: str
+    title: str
+    colour: str
+    is_speech: bool = False
+
+
+LABELS = {
+    label.name: label
+    for label in (
+        Label("female", "Sounds female", "#e99b0c", is_speech=True),
+        Label("male", "Sounds male", "#0b6e63", is_speech=True),
+        Label("unsure", "Unsure", "#7d8583", is_speech=True),
+        Label("music", "Music", "#9a86e0"),
+        Label("noise", "Noise", "#b3b0a7"),
+        Label("silence", "Silence", "#e4e2dc"),
+    )
+}
+SEGMENT_LABELS = tuple(LABELS)
+SPEECH_LABELS = tuple(name for name, label in LABELS.items() if label.is_speech)
+CLIP_LABELS = (*SPEECH_LABELS, "mixed", "no_speech")
+
+
+def female_share(seconds: Mapping[str, float]) -> float | None:
     """female / (female + male), or None if neither speaks."""
     female, male = seconds.get("female", 0.0), seconds.get("male", 0.0)
     return female / (female + male) if female + male else None
@@ -18,9 +38,9 @@ def female_share(seconds: Mapping[str, float] | Mapping[SegmentLabel, float]) ->
 
 @dataclass(frozen=True, slots=True)
 class Clip:
-    """The verdict on one clip. Times are in seconds, and pitch is in Hz."""
+    """The verdict on one clip. Pitch is in Hz."""
 
-    label: ClipLabel
+    label: str  # One of CLIP_LABELS.
     female_probability: float | None  # None when there is no speech to judge.
     speech_seconds: float
     duration: float
@@ -30,11 +50,11 @@ class Clip:
 
 @dataclass(frozen=True, slots=True)
 class Segment:
-    """A stretch of audio with one label. Times are seconds from the start of the file."""
+    """A stretch of audio with one label, timed from the start of the file."""
 
     start: float
     end: float
-    label: SegmentLabel
+    label: str  # One of SEGMENT_LABELS, unless it was read from a file.
     female_probability: float | None = None  # None when there is no speech to judge.
 
     @property
@@ -65,7 +85,7 @@ class Timeline:
         return round(self.segments[-1].end - self.segments[0].start, 3) if self.segments else 0.0
 
     @property
-    def seconds(self) -> dict[SegmentLabel, float]:
+    def seconds(self) -> dict[str, float]:
         """Seconds for each label, those that never occur included."""
         totals = dict.fromkeys(SEGMENT_LABELS, 0.0)
         for segment in self.segments:
@@ -74,5 +94,52 @@ class Timeline:
 
     @property
     def female_share(self) -> float | None:
-        """female / (female + male), or None if neither speaks. Unsure time is left out."""
+        """female / (female + male), or None if neither speaks. Other speech is left out."""
         return female_share(self.seconds)
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """A stretch that someone else has marked as spoken: a row of an RTTM file, or a subtitle cue."""
+
+    start: float
+    end: float
+    speakers: tuple[str, ...] = ()  # A cue may name nobody, or several people.
+    id: str | None = None
+    text: str | None = None
+    recording: str | None = None
+    describes_sound: bool = False  # Such as "[door slams]".
+
+    @property
+    def duration(self) -> float:
+        return self.end - self.start
+
+
+@dataclass(frozen=True, slots=True)
+class JudgedTurn:
+    """A turn, and the verdict on the part of it that nobody else overlaps."""
+
+    turn: Turn
+    verdict: Clip
+    overlap_seconds: float
+
+
+@dataclass(frozen=True, slots=True)
+class Speakers(Mapping[str, Clip]):
+    """A verdict for each speaker, by name and in order of first mention. `turns` keeps the order given."""
+
+    speakers: Mapping[str, Clip]
+    turns: tuple[JudgedTurn, ...]
+    duration: float  # Of the audio.
+    damaged_seconds: float
+    model: Mapping[str, str]
+    settings: Mapping[str, float]
+
+    def __getitem__(self, speaker: str) -> Clip:
+        return self.speakers[speaker]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.speakers)
+
+    def __len__(self) -> int:
+        return len(self.speakers)

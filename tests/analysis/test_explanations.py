@@ -1,4 +1,5 @@
-from functools import partial
+import copy
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -6,7 +7,6 @@ from support import FEMALE_CLIP, MALE_CLIP, RATE
 
 import voxtally
 from voxtally.analysis.frames import sigmoid
-from voxtally.analysis.smoothing import Costs, Smoothing
 
 
 @pytest.mark.parametrize("model", ["default", "tree"])
@@ -17,7 +17,7 @@ def test_the_evidence_adds_up_to_the_verdict_of_classify(model):
     assert (stretches[0].start, stretches[-1].end) == pytest.approx((0.2, 0.2 + explanation.verdict.duration))
     seconds = [stretch.voice_seconds for stretch in stretches]
     mean = np.average([stretch.evidence or 0 for stretch in stretches], weights=seconds)
-    probability = sigmoid(explanation.model.calibrate(mean, sum(seconds)))
+    probability = sigmoid(explanation.model.calibration["female"](mean, sum(seconds)))
     assert probability == pytest.approx(explanation.verdict.female_probability, abs=1e-3)
 
 
@@ -41,9 +41,9 @@ def test_without_speech_there_is_nothing_to_explain(length):
     assert (explanation.summary, explanation.paths) == ("no speech was found", ())
 
 
-def test_speech_that_only_the_second_look_finds_is_explained_too(male_samples, monkeypatch):
-    deaf_at_first = Costs(voice_bias=-10, short_clip_bias=10)
-    monkeypatch.setattr("voxtally.analysis.explanations.Smoothing", partial(Smoothing, costs=deaf_at_first))
-    explanation = voxtally.explain(male_samples, sample_rate=16_000)
+def test_speech_that_only_the_lenient_pass_finds_is_explained_too(male_samples):
+    deaf_at_first = copy.copy(voxtally.load_model())
+    deaf_at_first.costs = replace(deaf_at_first.costs, activity_bias=-10, lenient_bias=10)
+    explanation = voxtally.explain(male_samples, sample_rate=16_000, model=deaf_at_first)
     assert explanation.verdict.label == "male"
     assert explanation.frames.female_logit @ explanation.weight < 0

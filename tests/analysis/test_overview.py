@@ -4,12 +4,12 @@ from support import RATE
 
 import voxtally
 from voxtally.analysis.overview import overview
-from voxtally.analysis.smoothing import Smoothing
-from voxtally.audio import Audio
+from voxtally.analysis.pipeline import Pipeline
+from voxtally.audio.reader import Audio
 
 
 def overview_of(samples):
-    return overview(Audio(samples, RATE), voxtally.load_model(), Smoothing())
+    return overview(Pipeline(), Audio(samples, RATE))
 
 
 def test_the_curves_line_up_with_the_timeline(female_samples, male_samples):

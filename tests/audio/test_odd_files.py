@@ -8,7 +8,7 @@ import pytest
 from support import FEMALE_CLIP, RATE, encode
 
 import voxtally
-from voxtally.audio import Audio, read_audio
+from voxtally.audio.reader import Audio, read_audio
 
 
 @pytest.mark.parametrize("name", odd_files.SAME)

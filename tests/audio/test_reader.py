@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from support import RATE, add_sound, encode
 
 from voxtally import AudioError
-from voxtally.audio import Audio, read_audio
+from voxtally.audio.reader import Audio, read_audio
+from voxtally.options import Part
 
 NOISE = np.random.default_rng(0).integers(-9000, 9000, 5 * RATE).astype(np.int16)
 FILES = [odd_files.wav(NOISE), odd_files.wav(NOISE, container="FLAC")]
@@ -26,7 +27,7 @@ def test_a_tone_keeps_its_pitch_level_and_length_at_any_rate(rate, hz, channels)
 
 @given(st.sampled_from([*FILES, NOISE]), st.integers(0, 4999), st.integers(0, 6000))
 def test_a_part_is_exactly_those_samples(source, start_ms, length_ms):
-    audio = Audio(source, RATE, start_ms / 1000, (start_ms + length_ms) / 1000)
+    audio = Audio(source, RATE, Part(start_ms / 1000, (start_ms + length_ms) / 1000))
     expected = NOISE[start_ms * 16 : (start_ms + length_ms) * 16] / 32768
     assert np.array_equal(read_audio(audio), expected)
     assert audio.duration == pytest.approx(len(expected) / RATE)
@@ -35,7 +36,7 @@ def test_a_part_is_exactly_those_samples(source, start_ms, length_ms):
 @pytest.mark.parametrize("source", FILES, ids=["wav", "flac"])
 def test_a_start_past_the_end_is_an_error(source):
     with pytest.raises(AudioError, match=r"ends at 5\.00 s"):
-        read_audio(Audio(source, start=6))
+        read_audio(Audio(source, part=Part(start=6)))
 
 
 @pytest.mark.parametrize(
@@ -60,9 +61,9 @@ def test_tracks_are_counted_from_zero():
     with av.open(file, "w", format="matroska") as container:
         tracks = [add_sound(container, np.zeros(seconds * RATE), "flac") for seconds in (1, 2)]
         container.mux([packet for track in tracks for packet in track()])
-    assert [round(len(read_audio(Audio(file.getvalue(), track=track))) / RATE) for track in (0, 1)] == [1, 2]
+    assert [round(len(read_audio(Audio(file.getvalue(), part=Part(track=track)))) / RATE) for track in (0, 1)] == [1, 2]
     with pytest.raises(AudioError, match="no audio track 2; the file has 2"):
-        read_audio(Audio(file.getvalue(), track=2))
+        read_audio(Audio(file.getvalue(), part=Part(track=2)))
 
 
 def test_progress_reaches_the_total_and_can_cancel():
@@ -92,4 +93,4 @@ def test_mangled_files_give_audio_or_a_clear_error(data, edits, kept):
     for where, value in edits:
         data[int(where**3 * len(data))] = value
     with contextlib.suppress(AudioError):
-        assert np.isfinite(read_audio(Audio(data[: int(kept * len(data))], end=30))).all()
+        assert np.isfinite(read_audio(Audio(data[: int(kept * len(data))], part=Part(end=30)))).all()

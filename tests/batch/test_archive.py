@@ -1,4 +1,3 @@
-import json
 import os
 import random
 import resource
@@ -11,7 +10,6 @@ from corpora import make_tree, read_tree
 from support import COMMAND, FEMALE_CLIP, MALE_CLIP, ROOT, run_command
 
 import voxtally
-from voxtally.batch import records
 
 NAMES = ["a/show.mp3", "a/show.wav", "b/show.mp3"]
 
@@ -33,7 +31,7 @@ def shown(folder):
     return {name: content for name, content in read_tree(folder).items() if "/." not in f"/{name}"}
 
 
-def test_the_output_mirrors_the_tree_and_equal_names_do_not_collide(archive, tmp_path):
+def test_the_output_has_the_same_tree_and_equal_names_do_not_collide(archive, tmp_path):
     outcomes = run(archive, tmp_path / "out")
     assert sorted(shown(tmp_path / "out")) == [f"{name}.csv" for name in NAMES]
     assert [round(one.result.female_share) for one in outcomes] == [1, 0, 1]
@@ -101,13 +99,13 @@ def test_a_name_too_long_for_its_result_fails_alone(tmp_path):
     assert outcomes[1].result
 
 
-def test_the_state_of_format_1_still_resumes(tmp_path, monkeypatch):
+def test_the_state_of_format_1_still_resumes(tmp_path):
     out = shutil.copytree(ROOT / "tests" / "fixtures" / "archive-v1", tmp_path / "out")
     clip = make_tree(tmp_path / "in", ["show.wav"]) / "show.wav"
     os.utime(clip, (1e9, 1e9))
-    analysis_then = json.loads((out / ".voxtally" / "show.wav.csv.state").read_text())["settings"]
-    monkeypatch.setattr(records, "describe_analysis", lambda job: analysis_then)
-    assert redone(clip, out) == [False]
+    assert redone(clip, out, model=ROOT / "tests" / "fixtures" / "frame-network-v1.safetensors", min_pause=0.3) == [
+        False
+    ]
 
 
 def test_killed_runs_and_a_full_disk_resume_to_the_results_of_an_unbroken_run(tmp_path):

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from support import FEMALE_CLIP, MALE_CLIP, RATE, encode
 
 import voxtally
-from voxtally.audio import read_audio
 from voxtally.audio.inputs import Input, find_audio
 from voxtally.audio.parts import iter_audio
-from voxtally.batch.clips import ClipJob
-from voxtally.batch.timelines import TimelineJob
+from voxtally.audio.reader import read_audio
+from voxtally.batch.analyses import ClipJob, TimelineJob
+from voxtally.options import Part
 
 
 def test_a_folder_gives_its_audio_sorted_and_nothing_else(tmp_path):
@@ -39,8 +39,8 @@ def test_every_kind_of_source_gets_the_single_calls_verdict_in_order(jobs, femal
 
 @pytest.mark.parametrize(("call", "job"), [(voxtally.classify_many, ClipJob), (voxtally.segment_many, TimelineJob)])
 def test_checkpoints_are_reused_until_an_input_or_an_option_changes(call, job, tmp_path, monkeypatch):
-    clips, runs, real_run = make_tree(tmp_path / "clips", ["a.wav", "b.wav"]), [], job.run
-    monkeypatch.setattr(job, "run", lambda *arguments: runs.append(1) or real_run(*arguments))
+    clips, runs, real_run = make_tree(tmp_path / "clips", ["a.wav", "b.wav"]), [], job.analyse
+    monkeypatch.setattr(job, "analyse", lambda *arguments: runs.append(1) or real_run(*arguments))
 
     def again(**options):
         return list(call([clips, "missing.wav"], jobs=1, checkpoints=tmp_path / "kept", **options))
@@ -71,7 +71,9 @@ def samples_or_error(audio):
 @given(st.lists(st.tuples(st.integers(0, 130), st.none() | st.integers(0, 50)), min_size=2, max_size=5))
 def test_parts_cut_in_one_pass_equal_parts_read_alone(long_mp3, parts):
     parts.sort(key=lambda part: part[0])
-    items = [Input(long_mp3, "talk", start / 10, (length and (start + length) / 10) or None) for start, length in parts]
+    items = [
+        Input(long_mp3, "talk", Part(start / 10, (length and (start + length) / 10) or None)) for start, length in parts
+    ]
     for item, audio in zip(items, iter_audio(items, None), strict=True):
         np.testing.assert_array_equal(samples_or_error(audio), samples_or_error(item.audio()))
 
@@ -79,6 +81,6 @@ def test_parts_cut_in_one_pass_equal_parts_read_alone(long_mp3, parts):
 def test_parts_in_order_open_their_recording_once(long_mp3, monkeypatch):
     opened, real_audio = [], Input.audio
     monkeypatch.setattr(Input, "audio", lambda *arguments: opened.append(1) or real_audio(*arguments))
-    items = [Input(long_mp3, "talk", start, start + 2) for start in range(10)]
+    items = [Input(long_mp3, "talk", Part(start, start + 2)) for start in range(10)]
     assert [len(read_audio(audio)) for audio in iter_audio(items, None)] == [2 * RATE] * 10
     assert len(opened) == 1

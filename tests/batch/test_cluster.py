@@ -12,7 +12,7 @@ from moto.server import ThreadedMotoServer
 from support import FEMALE_CLIP, MALE_CLIP, run_command
 
 import voxtally
-from voxtally.batch import tasks as chunks
+from voxtally.batch import tasks
 
 _QUIET = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
@@ -85,7 +85,7 @@ def test_a_manifest_and_its_output_may_be_urls(store):
 
 
 def test_a_worker_killed_in_mid_run_costs_nothing(cluster, tmp_path, monkeypatch):
-    monkeypatch.setattr(chunks, "_CHUNK_CLIPS", 3)
+    monkeypatch.setattr(tasks, "_TASK_CLIPS", 3)
     archive = make_tree(tmp_path / "in", [f"{index}.wav" for index in range(60)])
     list(voxtally.segment_archive(archive, tmp_path / "here", jobs=1))
     outcomes = voxtally.segment_archive(archive, tmp_path / "there", scheduler=cluster[0])

@@ -1,16 +1,20 @@
 import os
 from itertools import count, islice
+from unittest import mock
 
 import pytest
 from faulty_jobs import FaultyJob
 
 from voxtally.audio.inputs import Input
-from voxtally.batch.runner import Resources, run_job
+from voxtally.batch.runner import run_job
+from voxtally.options import Resources
 
 
-def run(chunks, **resources):
-    items = ([Input(name, name) for name in chunk] for chunk in chunks)
-    return run_job(FaultyJob(), items, Resources(**resources))
+def run(tasks, **resources):
+    with mock.patch("voxtally.batch.runner.iter_tasks", lambda tasks, are_clips: tasks):
+        yield from run_job(
+            FaultyJob(), ([Input(name, name) for name in task] for task in tasks), Resources(**resources)
+        )
 
 
 def is_alive(pid):

@@ -7,9 +7,14 @@ from hypothesis import strategies as st
 from labelled import make_feature_table, write_table
 
 import voxtally
-from voxtally.datasets import examples as datasets
-from voxtally.datasets.examples import read_dataset
+from voxtally.datasets import examples
+from voxtally.datasets.entries import Layout
+from voxtally.datasets.manifests import open_manifest
 from voxtally.errors import FormatError
+
+
+def read_dataset(path, **options):
+    return examples.read_dataset(open_manifest(path, Layout()), **options)
 
 
 def described(dataset):
@@ -40,7 +45,7 @@ def test_common_voice_is_read_and_its_other_answers_are_not_folded_in(corpus, tm
     (tmp_path / "train.tsv").write_text("\n".join(lines))
     dataset = read_dataset(tmp_path / "train.tsv")
     assert described(dataset) == [(str(tmp_path / "clips" / "0.wav"), True, "a")]
-    assert "line 3: the label 'non-binary'" in dataset.problems[0]
+    assert (dataset.unlabelled, dataset.problems) == (1, [])
 
 
 @pytest.mark.parametrize(
@@ -59,7 +64,7 @@ def test_a_table_that_cannot_serve_names_the_cause(tmp_path, text, cause):
 
 
 def test_too_many_rows_are_refused(corpus, monkeypatch):
-    monkeypatch.setattr(datasets, "MAX_ROWS", 15)
+    monkeypatch.setattr(examples, "MAX_ROWS", 15)
     with pytest.raises(FormatError, match="limit of 15 rows"):
         read_dataset(corpus)
 

@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from support import run_command
 
 import voxtally
+from voxtally.batch.analyses import VerdictJob
 from voxtally.datasets.labelling import open_manifest
 from voxtally.datasets.manifests import Layout
-from voxtally.datasets.verdicts import EntryJob
 
 COMMON_VOICE = """client_id\tpath\tsentence\tgender
 ann\tf.mp3\t"An unclosed quote\tfemale_feminine
@@ -127,7 +127,9 @@ def test_kaldi_utterances_are_labelled_and_commands_never_run(folder, monkeypatc
 def test_neither_output_replaces_an_input(role, target, folder):
     before = (folder / target).read_bytes()
     with pytest.raises(voxtally.FormatError, match="also an input"):
-        voxtally.label_manifest(folder / "validated.tsv", **{"output": folder / "out", role: folder / target}, jobs=1)
+        voxtally.label_manifest(
+            folder / "validated.tsv", **{"output": folder / "out", role: folder / target}, output_format="tsv", jobs=1
+        )
     assert (folder / target).read_bytes() == before
 
 
@@ -139,7 +141,7 @@ def test_a_stopped_run_resumes_without_hearing_anything_again(folder, monkeypatc
     with pytest.raises(KeyboardInterrupt):
         voxtally.label_manifest(folder / "validated.tsv", folder / "out" / "a.tsv", jobs=1, on_row=stop)
     assert not (folder / "out" / "a.tsv").exists()
-    monkeypatch.setattr(EntryJob, "run", None)
+    monkeypatch.setattr(VerdictJob, "analyse", None)
     voxtally.label_manifest(folder / "validated.tsv", folder / "out" / "a.tsv", jobs=1, by_speaker=True)
     assert {path.name: path.read_text() for path in (folder / "out").iterdir()} == {"a.tsv": expected}
 
@@ -147,10 +149,10 @@ def test_a_stopped_run_resumes_without_hearing_anything_again(folder, monkeypatc
 @pytest.mark.parametrize(
     ("content", "options", "cause"),
     [
-        ("clip,words\n", {}, "--audio-column"),
-        ('{"clip": "a.wav"}\n', {}, "--audio-column"),
+        ("clip,words\n", {}, "audio_column="),
+        ('{"clip": "a.wav"}\n', {}, "audio_column="),
         ('[{"path": "a.wav"}]', {}, "one object on each line"),
-        ("path\na.wav\n", {"by_speaker": True}, "--speaker-column"),
+        ("path\na.wav\n", {"by_speaker": True}, "speaker_column="),
         ("path\na.wav\n", {"declared_column": "sex"}, "no column 'sex'"),
     ],
 )
@@ -171,6 +173,6 @@ def test_mangled_manifests_give_rows_or_an_error(data, tmp_path):
         with suppress(voxtally.FormatError):
             manifest, file = open_manifest(str(name), Layout()), io.StringIO()
             entries = list(manifest)
-            assert all(0 <= entry.start <= (entry.end or entry.start) for entry in entries)
+            assert all(0 <= entry.part.start <= (entry.part.end or entry.part.start) for entry in entries)
             manifest.write([(entry.content, {"new": 1}) for entry in entries], ["new"], file, "jsonl")
             assert [json.loads(line)["new"] for line in file.getvalue().split("\n")[:-1]] == [1] * len(entries)

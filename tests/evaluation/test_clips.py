@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from voxtally.datasets.ages import is_adult
+from voxtally.datasets.spellings import is_adult
 from voxtally.evaluation.clips import calibration_error, clip_error, recalls, score_clips
 from voxtally.evaluation.roc import auc, roc_curve
 

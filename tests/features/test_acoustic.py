@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import RATE
 
-from voxtally.analysis.measures import acoustic_features
+from voxtally.api import acoustic_features
 from voxtally.errors import AudioError
 from voxtally.features import acoustic
 from voxtally.features.low_bins import lowest_bins

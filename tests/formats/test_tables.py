@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from voxtally import FormatError
 from voxtally.formats import text
-from voxtally.formats.rows import guard, unguard, write_rows
+from voxtally.formats.registry import write_rows
+from voxtally.formats.rows import guard, unguard
 from voxtally.formats.tables import read_table
 
 SAVED_WAYS = {

@@ -7,14 +7,14 @@ import parselmouth
 import pytest
 import srt
 import webvtt
-from corpora import mangled, timelines
+from corpora import SUFFIXES, mangled, timelines
 from hypothesis import given, settings
 from praatio import textgrid
 from pyannote.database.util import load_rttm
 from support import ROOT
 
 import voxtally
-from voxtally.formats.timelines import SUFFIXES, write_timeline
+from voxtally.formats.timelines import write_timeline
 from voxtally.results import SPEECH_LABELS, Segment, Timeline
 
 EXAMPLE = Timeline(

@@ -5,8 +5,9 @@ from corpora import mangled
 from hypothesis import given, settings
 
 from voxtally import FormatError, Turn
+from voxtally.formats.registry import recognise
 from voxtally.formats.text import decode_text
-from voxtally.formats.turns import MAX_TURNS_AT_ONCE, choose_turns, parse_turns
+from voxtally.formats.turns import MAX_TURNS_AT_ONCE, read_turns
 
 RTTM = """;; a comment
 SPKR-INFO film 1 <NA> <NA> <NA> unknown B <NA>
@@ -57,9 +58,9 @@ def test_vtt_notes_and_styles_are_not_cues():
 def test_an_rttm_recording_is_chosen_by_name():
     turns = parse_turns("turns", RTTM)
     film = [Turn(4, 6.5, ("B",), recording="film"), Turn(0.5, 0.5, ("A",), recording="film")]
-    assert choose_turns("turns", turns, None, "in/film.mp4") == choose_turns("turns", turns, "film", "x") == film
+    assert read_turns(turns, "in/film.mp4", None) == read_turns(turns, "x", "film") == film
     with pytest.raises(FormatError, match=r"no recording 'x' \(found: 'film', 'other'\)"):
-        choose_turns("turns", turns, None, "x.wav")
+        read_turns(turns, "x.wav", None)
 
 
 @pytest.mark.parametrize(
@@ -77,7 +78,7 @@ def test_a_bad_turn_is_named_by_its_line(content, cause):
 
 def test_too_many_turns_at_once_are_refused():
     with pytest.raises(FormatError, match="overlap at one moment"):
-        choose_turns("turns", [Turn(0, 1)] * (MAX_TURNS_AT_ONCE + 1), None, "film")
+        read_turns([Turn(0, 1)] * (MAX_TURNS_AT_ONCE + 1), "film", None)
 
 
 @settings(max_examples=300)
@@ -85,3 +86,8 @@ def test_too_many_turns_at_once_are_refused():
 def test_mangled_files_give_turns_or_an_error(data):
     with suppress(FormatError):
         assert all(0 <= turn.start <= turn.end for turn in parse_turns("film", decode_text("film", data)) or [])
+
+
+def parse_turns(name, text):
+    read = recognise(text).read_turns
+    return read and list(read(name, text))

@@ -7,8 +7,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from support import FEMALE_CLIP, MALE_CLIP, ROOT
 
 import voxtally
-from voxtally.models.encoders import PooledNetwork
-from voxtally.models.neighbours import Neighbours, summarise
+from voxtally.models.encoders import Neighbours, PooledNetwork, summarise
 from voxtally.training.utterance.networks import UtteranceNetwork
 
 STORED = ROOT / "tests" / "fixtures" / "utterance-v1.safetensors"

@@ -2,12 +2,11 @@ import json
 import re
 
 import pytest
-from corpora import csv_rows, make_tree, timelines
+from corpora import SUFFIXES, csv_rows, make_tree, timelines
 from hypothesis import given, settings
 from support import run_command
 
 import voxtally
-from voxtally.formats.timelines import SUFFIXES
 
 HEADER = "start,end,label,female_probability\n"
 
@@ -59,7 +58,7 @@ def test_a_schedule_splits_recordings_into_programmes(results):
     ("by", "options", "cause"),
     [
         ("channel", {}, "no column 'channel'"),
-        ("day", {}, "needs --time-pattern"),
+        ("day", {}, "with time_pattern="),
         ("hour", {"time_pattern": "%Y%m%d"}, "no time like"),
         ("day", {"metadata": "path,recorded_at\n2330.mp3,1/2/2025 9:00\n"}, "its day or its month first"),
         ("show", {"metadata": "path,show\na/2330.mp3,x\nb/2330.mp3,y\n"}, "both a/2330.mp3 and b/2330.mp3"),

@@ -2,7 +2,7 @@ import pytest
 from labelled import write_table
 
 import voxtally
-from voxtally.training.utterance import trials
+from voxtally.training.utterance import compare
 
 SMALL = voxtally.UtteranceSettings(width=4, epochs=1, clip_seconds=0.3)
 
@@ -17,7 +17,7 @@ def test_a_comparison_covers_both_feature_sets_and_resumes(corpus, tmp_path, mon
         ("knn", True),
     ]
     assert first[-1].accuracies == (1, 1)
-    monkeypatch.delattr(trials, "fit_utterance_model")
+    monkeypatch.delattr(compare, "fit_utterance_model")
     assert voxtally.compare_networks(corpus, **choices) == first
 
 

@@ -7,8 +7,7 @@ from scipy.signal import lfilter, welch
 from support import RATE
 
 from voxtally.training.augmentation.formants import move_first_formant
-from voxtally.training.augmentation.pitch_marks import find_cycles
-from voxtally.training.augmentation.psola import CONTOUR_HOP, overlap_add
+from voxtally.training.augmentation.psola import CONTOUR_HOP, find_cycles, overlap_add
 
 FORMANT_HZ = 700
 

@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 from support import RATE
 
 import voxtally
-from voxtally.models.base import NOISE, SONG, SPEECH, STEP_SAMPLES
+from voxtally.models.base import STEP_SAMPLES
 from voxtally.models.network import Network
 from voxtally.training.augmentation.corpus import SPEECH_HOP, Corpus, Voice
 from voxtally.training.augmentation.scenes import Scene, SceneMaker
-from voxtally.training.augmentation.targets import GENDER, TARGET_COUNT, TRACT
+from voxtally.training.augmentation.targets import GENDER, NOISE, SONG, SPEECH, TARGET_COUNT, TRACT
 from voxtally.training.augmentation.voice_changes import UNCHANGED, Utterance, VoiceChanges, speak
 from voxtally.training.frame.fit import FitSettings, fit
 from voxtally.training.frame.network import FrameNetwork
@@ -75,7 +75,7 @@ def test_training_learns_to_tell_two_voices_apart(corpus):
     torch.manual_seed(0)
     network = FrameNetwork(32, (1, 3), 16, 1)
     fit(network, corpus, FitSettings(steps=80, batch_size=8, fresh_scenes=1, pool_size=64, changes=UNCHANGED))
-    model = Network(network.to_file("two voices", {}, {}))
+    model = Network(network.to_file("two voices", {}))
     woman, man = (voxtally.frames(voice.samples, sample_rate=RATE, model=model) for voice in corpus.voices)
     assert woman.female.sum() > 2 * woman.male.sum()
     assert man.male.sum() > 2 * man.female.sum()

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sklearn.tree import DecisionTreeClassifier
 
 from voxtally.training.tree.fit import BinnedRows, TreeSettings, candidate_thresholds, fit_tree, impurity, prune
-from voxtally.training.tree.search import search_grid, sweep
+from voxtally.training.tree.tune import search_grid, sweep
 
 
 @pytest.fixture(scope="module")

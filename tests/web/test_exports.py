@@ -2,10 +2,9 @@ import csv
 import json
 
 import pytest
+from corpora import SUFFIXES
 from hypothesis import given
 from hypothesis import strategies as st
-
-from voxtally.formats.timelines import SUFFIXES
 
 SEGMENTS = [{"start": 0, "end": 1, "label": "female"}, {"start": 1, "end": 4, "label": "male"}]
 
@@ -29,7 +28,7 @@ def test_totals_are_worked_out_anew(client):
         ({"start": 2}, "segment 1 must start where"),
         ({"end": 0.5}, "start < end"),
         ({"end": 1e300}, "start < end"),
-        ({"label": "=cmd()"}, "segments.1.label"),
+        ({"label": "=cmd()"}, "segment 1 must have a label"),
         ({"female_probability": 7}, "between 0 and 1"),
     ],
 )

@@ -8,12 +8,13 @@ import re
 import numpy as np
 import odd_files
 import pytest
+from corpora import SUFFIXES
 from playwright.sync_api import expect
 from support import FEMALE_CLIP, MALE_CLIP, ROOT, encode
 from web_support import chosen, downloaded, serving
 
 import voxtally
-from voxtally.formats.timelines import SUFFIXES, read_timeline
+from voxtally.formats.timelines import read_timeline
 
 
 def add(page, *files):

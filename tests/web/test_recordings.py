@@ -6,13 +6,14 @@ from dataclasses import asdict
 import numpy as np
 import odd_files
 import pytest
+from corpora import SUFFIXES
 from hypothesis import given
 from hypothesis import strategies as st
 from support import FEMALE_CLIP, RATE
 from web_support import FILE_HEAD, FORM
 
 import voxtally
-from voxtally.formats.timelines import SUFFIXES, write_timeline
+from voxtally.formats.timelines import write_timeline
 from voxtally.formats.turns import speakers_document
 
 CLIP = {"file": ("first.wav", FEMALE_CLIP.read_bytes())}

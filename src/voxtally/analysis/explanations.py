@@ -6,22 +6,19 @@ from itertools import pairwise
 
 import numpy as np
 
-from voxtally.analysis.frames import Frames, iter_frames
-from voxtally.analysis.smoothing import Smoothing
+from voxtally.analysis.frames import Frames
+from voxtally.analysis.pipeline import Pipeline
 from voxtally.analysis.verdicts import Evidence, iter_clip_voices
-from voxtally.analysis.windows import iter_windows
-from voxtally.audio.reader import Audio, Progress, Source
-from voxtally.defaults import CLIP_CONFIDENCE
+from voxtally.audio.chunks import SAMPLE_RATE
+from voxtally.audio.reader import Audio
 from voxtally.features import acoustic
-from voxtally.features.frontend import SAMPLE_RATE
 from voxtally.features.pitch import median_pitch
 from voxtally.models.base import STEP_SECONDS, Model, Window
-from voxtally.models.loading import ModelChoice, load_model
 from voxtally.models.tree import LEAF, Tree, TreeModel
-from voxtally.results import Clip
+from voxtally.results import LABELS, Clip
 
-_MOST_STRETCHES = 40
-_STRETCH_SECONDS = (0.2, 0.4, 1, 2, 5, 10, 20, 60, 120, 300, 600, 1200, 3600)
+_MOST_ROWS = 40
+_ROW_SECONDS = (0.2, 0.4, 1, 2, 5, 10, 20, 60, 120, 300, 600, 1200, 3600)
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +50,7 @@ class TreePath:
 
 
 @dataclass(frozen=True, slots=True)
-class Stretch:
+class EvidenceRow:
     start: float
     end: float
     voice_seconds: float
@@ -77,54 +74,39 @@ class Explanation:
         verdict = self.verdict
         if verdict.label == "no_speech":
             return "no speech was found"
-        words = {"unsure": "unsure", "mixed": "a female and a male voice"}.get(verdict.label, f"sounds {verdict.label}")
+        words = {"unsure": "unsure", "mixed": "a female and a male voice"}.get(verdict.label, "")
+        words = words or LABELS[verdict.label].title.lower()
         return f"{words} (female probability {verdict.female_probability:.2f})"
 
-    def stretches(self, seconds: float | None = None) -> list[Stretch]:
+    def stretches(self, seconds: float | None = None) -> list[EvidenceRow]:
         """The evidence in equal stretches: by default, about 40 or fewer."""
         duration = self.verdict.duration
-        seconds = seconds or next(
-            (s for s in _STRETCH_SECONDS if duration <= s * _MOST_STRETCHES), _STRETCH_SECONDS[-1]
-        )
+        seconds = seconds or next((s for s in _ROW_SECONDS if duration <= s * _MOST_ROWS), _ROW_SECONDS[-1])
         size = max(round(seconds / STEP_SECONDS), 1)
-        return [self._stretch(slice(first, first + size)) for first in range(0, len(self.weight), size)]
+        return [self._row(slice(first, first + size)) for first in range(0, len(self.weight), size)]
 
-    def _stretch(self, part: slice) -> Stretch:
+    def _row(self, part: slice) -> EvidenceRow:
         frames, weight = self.frames[part], self.weight[part]
         end = min(frames.start + len(frames) * STEP_SECONDS, self.frames.start + self.verdict.duration)
         total, pitch = float(weight.sum()), median_pitch(frames.pitch[weight > 0.5])
         evidence = round(float(frames.female_logit @ weight) / total, 3) if total else None
-        return Stretch(
+        return EvidenceRow(
             round(frames.start, 3), round(end, 3), round(total * STEP_SECONDS, 3), evidence, pitch and round(pitch, 1)
         )
 
 
-def explain(
-    source: Source,
-    *,
-    sample_rate: float | None = None,
-    model: ModelChoice = None,
-    confidence: float = CLIP_CONFIDENCE,
-    singing: bool = False,
-    start: float = 0.0,
-    end: float | None = None,
-    track: int = 0,
-    progress: Progress | None = None,
-) -> Explanation:
-    """The verdict of `classify`, which takes the same arguments, with what led to it."""
-    audio, loaded = Audio(source, sample_rate, start, end, track, progress), load_model(model)
-    smoothing = Smoothing(confidence=confidence, singing=singing)
+def explain_verdict(pipeline: Pipeline, audio: Audio) -> Explanation:
+    model, start = pipeline.model, audio.part.start
     paths: list[TreePath] = []
-    windows = iter_windows(audio, loaded.clip_window_steps)
-    if isinstance(loaded, TreeModel):
-        windows = _noting_paths(windows, loaded, start, paths)
-    parts = list(iter_frames(windows, loaded))
-    heard = list(iter_clip_voices(parts, loaded, smoothing))
-    evidence = sum(map(Evidence.of, heard), Evidence())
-    verdict = evidence.verdict(loaded, confidence, audio.duration, audio.damaged_seconds)
+    windows = pipeline.windows(audio, is_clip=True)
+    if isinstance(model, TreeModel):
+        windows = _noting_paths(windows, model, start, paths)
+    parts = list(pipeline.iter_frames(windows))
+    heard = list(iter_clip_voices(pipeline, parts))
+    verdict = sum(map(Evidence.of, heard), Evidence()).verdict(pipeline, audio.duration, audio.damaged_seconds)
     weight = np.concatenate([[], *(voices.weight for voices in heard)])
     return Explanation(
-        audio.name, verdict, loaded, tuple(paths if weight.any() else ()), Frames.join(parts, start), weight
+        audio.name, verdict, model, tuple(paths if weight.any() else ()), pipeline.join(parts, start), weight
     )
 
 

@@ -1,17 +1,14 @@
-"""Run a model over audio. Every answer is read off the frames made here."""
+"""A model's probabilities for every 40 ms. Every answer is read off these."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 
 from voxtally.features.frontend import frame_power
 from voxtally.features.pitch import track_pitch
-from voxtally.models.base import FEMALE, MUSIC, NOISE, SONG, SPEECH, STEP_SECONDS, Model, Window
-
-BATCH_WINDOWS = 32
-_LEVEL, _PITCH = FEMALE + 1, FEMALE + 2
+from voxtally.models.base import STEP_SECONDS, Window
+from voxtally.models.declarations import Classes
 
 
 def sigmoid(logit: np.ndarray | float) -> np.ndarray:
@@ -25,19 +22,45 @@ class Frames:
     `female`, `male`, `music` and `noise` are probabilities that sum to 1.
     """
 
-    table: np.ndarray  # A row for each quantity, a column for each frame.
+    classes: Classes
+    table: np.ndarray  # A column for each frame. A row for each class, then the level and the pitch.
     start: float = 0.0
 
     def __len__(self) -> int:
         return int(self.table.shape[1])
 
     def __getitem__(self, part: slice) -> "Frames":
-        return Frames(self.table[:, part], self.start + part.indices(len(self))[0] * STEP_SECONDS)
+        return Frames(self.classes, self.table[:, part], self.start + part.indices(len(self))[0] * STEP_SECONDS)
 
     @classmethod
-    def join(cls, parts: Sequence["Frames"], start: float = 0.0) -> "Frames":
-        tables = [part.table for part in parts] or [np.zeros((_PITCH + 1, 0), np.float32)]
-        return cls(np.concatenate(tables, axis=1), start)
+    def of_windows(cls, classes: Classes, windows: Sequence[Window], logits: Sequence[np.ndarray]) -> list["Frames"]:
+        features = np.concatenate([window.features[::2] for window in windows])
+        table = np.empty((len(classes) + 2, len(features)), np.float32)
+        table[:-2] = np.concatenate(logits).T
+        sounds = table[: len(classes.sounds)]
+        np.exp(sounds - sounds.max(axis=0), out=sounds)
+        sounds /= sounds.sum(axis=0)
+        table[-2:] = 10 * np.log10(frame_power(features) + 1e-14), track_pitch(features)
+        ends = np.cumsum([window.steps for window in windows[:-1]])
+        return [cls(classes, part) for part in np.split(table, ends, axis=1)]
+
+    @classmethod
+    def join(cls, classes: Classes, parts: Iterable["Frames"], start: float = 0.0) -> "Frames":
+        tables = [part.table for part in parts] or [np.zeros((len(classes) + 2, 0), np.float32)]
+        return cls(classes, np.concatenate(tables, axis=1), start)
+
+    def output(self, name: str) -> np.ndarray:
+        """The probability of a class of sound, or the uncalibrated log odds of a kind of voice."""
+        return self.table[self.classes.position[name]]
+
+    def probability(self, name: str) -> np.ndarray:
+        """Of a class of sound, or of speech in a kind of voice."""
+        return self.speech * sigmoid(self.output(name)) if name in self.classes.voices else self.output(name)
+
+    @property
+    def voice_logits(self) -> np.ndarray:
+        """A row for each of `classes.voices`."""
+        return self.table[len(self.classes.sounds) : -2]
 
     @property
     def times(self) -> np.ndarray:
@@ -46,21 +69,21 @@ class Frames:
 
     @property
     def speech(self) -> np.ndarray:
-        return self.table[SPEECH, :]
+        return self.output("speech")
 
     @property
     def song(self) -> np.ndarray:
         """The part of `music` that is a singing voice."""
-        return self.table[SONG, :]
+        return self.output("song")
 
     @property
     def female_logit(self) -> np.ndarray:
         """Log odds that the voice sounds female, if there is a voice."""
-        return self.table[FEMALE, :]
+        return self.output("female")
 
     @property
     def female(self) -> np.ndarray:
-        return np.multiply(self.speech, sigmoid(self.female_logit))
+        return self.probability("female")
 
     @property
     def male(self) -> np.ndarray:
@@ -68,41 +91,18 @@ class Frames:
 
     @property
     def music(self) -> np.ndarray:
-        return np.add(self.table[MUSIC], self.song)
+        return np.add(self.output("music"), self.song)
 
     @property
     def noise(self) -> np.ndarray:
-        return self.table[NOISE, :]
+        return np.sum([self.output(name) for name in self.classes.sounds if name not in ("speech", "song", "music")], 0)
 
     @property
     def level(self) -> np.ndarray:
         """Decibels below full scale."""
-        return self.table[_LEVEL, :]
+        return self.table[-2]
 
     @property
     def pitch(self) -> np.ndarray:
         """Hz, or NaN where the sound has no pitch."""
-        return self.table[_PITCH, :]
-
-
-def hear(model: Model, windows: Sequence[Window]) -> list[Frames]:
-    """The frames of each window. Many windows at once, from any recordings, are much cheaper."""
-    if not windows:
-        return []
-    logits = np.concatenate(model.predict(windows)).T
-    table = np.empty((_PITCH + 1, logits.shape[1]), np.float32)
-    table[: FEMALE + 1] = logits
-    kinds = table[:FEMALE]
-    np.exp(kinds - kinds.max(axis=0), out=kinds)
-    kinds /= kinds.sum(axis=0)
-    features = np.concatenate([window.features[::2] for window in windows])
-    table[_LEVEL] = 10 * np.log10(frame_power(features) + 1e-14)
-    table[_PITCH] = track_pitch(features)
-    return [Frames(part) for part in np.split(table, np.cumsum([window.steps for window in windows[:-1]]), axis=1)]
-
-
-def iter_frames(windows: Iterator[Window], model: Model) -> Iterator[Frames]:
-    """The frames of one recording's windows, a few minutes at a time."""
-    while batch := list(islice(windows, BATCH_WINDOWS)):
-        yield Frames.join(hear(model, batch))
-        del batch  # Or two batches would be in memory at once.
+        return self.table[-1]

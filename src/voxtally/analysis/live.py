@@ -4,15 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voxtally.analysis.frames import Frames, hear, sigmoid
-from voxtally.analysis.smoothing import Smoothing, find_voices, label_frames, label_speech
+from voxtally.analysis.frames import Frames, sigmoid
+from voxtally.analysis.pipeline import Pipeline
+from voxtally.analysis.smoothing import label_frames, label_speech
+from voxtally.analysis.verdicts import Evidence
 from voxtally.audio.pcm import LiveAudio, Samples
-from voxtally.defaults import SEGMENT_CONFIDENCE
 from voxtally.features.frontend import FEATURE_COUNT, MARGIN, frame_features
 from voxtally.features.pitch import median_pitch
 from voxtally.models.base import STEP_SAMPLES, STEP_SECONDS, Window
-from voxtally.models.loading import ModelChoice, load_model
-from voxtally.results import SEGMENT_LABELS, SegmentLabel, female_share
+from voxtally.models.loading import ModelChoice
+from voxtally.options import Options
+from voxtally.results import SEGMENT_LABELS, female_share
 
 _UPDATE_STEPS = 4
 _CONTEXT_STEPS = 64
@@ -27,11 +29,11 @@ class Update:
     """What is being heard now, and the tally so far."""
 
     time: float  # Seconds since the stream began.
-    label: SegmentLabel
+    label: str
     female_probability: float | None  # None when there is no speech to judge.
     pitch: float | None  # Hz.
     level: float  # Decibels relative to full scale.
-    seconds: dict[SegmentLabel, float]  # Half a second behind `time`, until the stream finishes.
+    seconds: dict[str, float]  # Half a second behind `time`, until the stream finishes.
     female_share: float | None
 
 
@@ -53,16 +55,15 @@ class Stream:
         channels: int = 1,
         encoding: str = "s16le",
         model: ModelChoice = None,
-        confidence: float = SEGMENT_CONFIDENCE,
+        confidence: float = Options.confidence,
     ) -> None:
         self._audio = LiveAudio(sample_rate, channels, encoding)
-        self._model = load_model(model)
-        self._smoothing = Smoothing(confidence=confidence)
+        self._pipeline = Pipeline(model, Options(confidence=confidence))
         self._pending = np.zeros(0, np.float32)  # Begins with the margin before the next step.
         self._window = Window(self._pending, np.zeros((0, FEATURE_COUNT), np.float32))
         self._steps = 0
         self._tally = np.zeros(len(SEGMENT_LABELS))  # In steps.
-        self._logit: float | None = None
+        self._logits: np.ndarray | None = None
         self._finished = False
 
     def push(self, samples: Samples) -> list[Update]:
@@ -99,14 +100,15 @@ class Stream:
         count = steps * STEP_SAMPLES
         samples = np.concatenate([self._window.samples, self._pending[MARGIN : MARGIN + count]])
         features = np.concatenate([self._window.features, frame_features(self._pending[: count + 2 * MARGIN])])
-        self._window = _last_steps(Window(samples, features), _CONTEXT_STEPS)
+        self._window = Window(samples, features)[-_CONTEXT_STEPS:]
         self._pending = self._pending[count:]
         self._steps += steps
 
     def _judge(self, time: float, unsettled: int) -> Update:
-        frames, latest = hear(self._model, [self._window, _last_steps(self._window, _VOICE_STEPS)])
-        voices = find_voices(frames, self._model, self._smoothing)
-        labels = label_frames(voices, self._smoothing)
+        pipeline = self._pipeline
+        frames, latest = pipeline.predict([self._window, self._window[-_VOICE_STEPS:]])
+        voices = pipeline.voices(frames)
+        labels = label_frames(voices, pipeline.options.confidence)
 
         uncounted = labels[len(labels) - (self._steps - int(self._tally.sum())) :]
         np.add.at(self._tally, uncounted[: -unsettled or None], 1)
@@ -117,10 +119,10 @@ class Stream:
 
         recent = voices[-_RECENT_STEPS:]
         label, probability = labels[-1], None
-        self._logit = self._voice_logit(latest, voices.weight[-_VOICE_STEPS:]) if recent.is_speech.any() else None
-        if self._logit is not None:
-            label = int(label_speech(self._logit, self._smoothing.confidence))
-            probability = round(float(sigmoid(self._logit)), 4)
+        self._logits = self._voice_logits(latest, voices.weight[-_VOICE_STEPS:]) if recent.is_speech.any() else None
+        if self._logits is not None:
+            label = int(label_speech(self._logits, frames.classes.voices, pipeline.options.confidence))
+            probability = round(float(sigmoid(self._logits[0])), 4)
         pitch = median_pitch(recent.frames.pitch[recent.weight > 0.5])
         return Update(
             round(time, 3),
@@ -132,14 +134,11 @@ class Stream:
             female_share(seconds),
         )
 
-    def _voice_logit(self, latest: Frames, weight: np.ndarray) -> float:
+    def _voice_logits(self, latest: Frames, weight: np.ndarray) -> np.ndarray:
         """Averaged with the last update's, so that a meter is steady, unless the voice has clearly changed."""
-        heard = float(weight.sum()) + 1e-6
-        logit = self._model.calibrate(float(latest.female_logit @ weight) / heard, heard * STEP_SECONDS)
-        if self._logit is None or (logit * self._logit < 0 and abs(logit) > _CLEAR_CHANGE):
-            return logit
-        return (logit + self._logit) / 2
-
-
-def _last_steps(window: Window, steps: int) -> Window:
-    return Window(window.samples[-steps * STEP_SAMPLES :], window.features[-2 * steps :])
+        totals = tuple((latest.voice_logits @ weight).tolist())
+        logits = np.array([*Evidence(totals, float(weight.sum()) + 1e-6).logits(self._pipeline.model).values()])
+        if self._logits is None:
+            return logits
+        has_changed = (logits * self._logits < 0) & (np.abs(logits) > _CLEAR_CHANGE)
+        return np.where(has_changed, logits, (logits + self._logits) / 2)

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voxtally.analysis.frames import Frames, iter_frames, sigmoid
-from voxtally.analysis.smoothing import Smoothing
+from voxtally.analysis.frames import Frames, sigmoid
+from voxtally.analysis.pipeline import Pipeline
 from voxtally.analysis.timelines import build_timeline
-from voxtally.analysis.windows import iter_windows
-from voxtally.audio import Audio
-from voxtally.models.base import STEP_SAMPLES, Model, Window
+from voxtally.audio.reader import Audio
+from voxtally.models.base import STEP_SAMPLES, Window
 from voxtally.results import Timeline
 
 _PEAKS_IN_STEP = 4
@@ -28,9 +27,10 @@ class Overview:
     level: float | None  # Of the louder part of the speech, in decibels relative to full scale.
 
 
-def overview(audio: Audio, model: Model, smoothing: Smoothing) -> Overview:
+def overview(pipeline: Pipeline, audio: Audio) -> Overview:
     peaks, score, pitch = [np.zeros(0, np.float32)], [np.zeros(0, np.uint8)], [np.zeros(0, np.uint16)]
     levels: list[float] = []
+    calibrate = pipeline.model.calibration["female"]
 
     def note_peaks(windows: Iterable[Window]) -> Iterator[Window]:
         for window in windows:
@@ -42,13 +42,13 @@ def overview(audio: Audio, model: Model, smoothing: Smoothing) -> Overview:
         for frames in parts:
             voiced = frames.speech > 0.5
             logit = _smooth(frames.female_logit * frames.speech) / (_smooth(frames.speech) + 1e-6)
-            score.append(np.where(voiced, 1.5 + 254 * sigmoid(logit * model.calibrate(1.0, 1.0)), 0).astype(np.uint8))
+            score.append(np.where(voiced, 1.5 + 254 * sigmoid(calibrate(logit, np.ones(1))), 0).astype(np.uint8))
             if voiced.any():
                 levels.append(float(np.percentile(frames.level[voiced], 90)))
             pitch.append(np.where(voiced, np.nan_to_num(frames.pitch).round(), 0).astype(np.uint16))
             yield frames
 
-    timeline = build_timeline(note_voice(iter_frames(note_peaks(iter_windows(audio)), model)), audio, model, smoothing)
+    timeline = build_timeline(pipeline, note_voice(pipeline.iter_frames(note_peaks(pipeline.windows(audio)))), audio)
     scale = 255 / max(*(part.max(initial=0) for part in peaks), 1e-4)
     heights = np.concatenate([(part * scale).round().astype(np.uint8) for part in peaks])
     return Overview(timeline, heights, np.concatenate(score), np.concatenate(pitch), max(levels, default=None))

@@ -1,65 +1,24 @@
 """Turn noisy frames into steady labels: speech or not, then whose voice, then which other sound."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from voxtally.analysis.frames import Frames
 from voxtally.analysis.runs import best_path
-from voxtally.defaults import LONGEST_MINIMUM, MIN_PAUSE, MIN_SEGMENT, SEGMENT_CONFIDENCE
-from voxtally.models.base import STEP_SECONDS, Model
+from voxtally.models.base import STEP_SECONDS
+from voxtally.models.declarations import Calibration, Costs
+from voxtally.options import Options
 from voxtally.results import SEGMENT_LABELS
 
-FEMALE, MALE, UNSURE, MUSIC, NOISE, SILENCE = range(len(SEGMENT_LABELS))
-
-_TURN_PAUSE = 25  # Frames. After a longer pause, the same gender may be another speaker.
+_CODE = {label: code for code, label in enumerate(SEGMENT_LABELS)}
+_LONGEST_PAUSE_IN_RUN = 25  # Frames. After a longer pause, the same kind of voice may be another speaker's.
 _BACKGROUND_COST = 20.0
 _INAUDIBLE_DB = -100.0
 _SILENT_DB = -65.0
 _SILENT_BELOW_PEAK_DB = 32.0
 _PEAK_FRAMES = 125
-_CHUNK_FRAMES = 15_000
-
-
-@dataclass(frozen=True, slots=True)
-class Costs:
-    """Log odds, to set against evidence summed over frames. recipes/default_model tunes them on held-out speakers."""
-
-    voice_bias: float = 0.5
-    voice_change: float = 4.0
-    talk_bias: float = 0.5  # Towards speech rather than song.
-    talk_change: float = 20.0
-    music_distrust: float = 0.5  # How strongly a frame of music says that the voices near it sing.
-    short_clip_bias: float = 1.0  # Added to both biases, on a second look at a short clip in which nothing was found.
-    turn_change: float = 30.0
-    turn_change_in_pause: float = 12.0
-
-
-@dataclass(frozen=True, slots=True)
-class Smoothing:
-    """The choices that a user has. Lengths are in seconds."""
-
-    min_segment: float = MIN_SEGMENT
-    min_pause: float = MIN_PAUSE
-    confidence: float = SEGMENT_CONFIDENCE
-    singing: bool = False
-    costs: Costs = field(default_factory=Costs)
-
-    def __post_init__(self) -> None:
-        if not 0.5 <= self.confidence <= 1:
-            raise ValueError(f"confidence must be between 0.5 and 1, not {self.confidence}.")
-        for name in ("min_segment", "min_pause"):
-            if not 0 <= getattr(self, name) <= LONGEST_MINIMUM:
-                raise ValueError(
-                    f"{name} must be between 0 and {LONGEST_MINIMUM:g} seconds, not {getattr(self, name)}."
-                )
-
-    def lenient(self) -> "Smoothing":
-        """For a second look where a voice is expected, and none was found."""
-        costs, extra = self.costs, self.costs.short_clip_bias
-        biased = replace(costs, voice_bias=costs.voice_bias + extra, talk_bias=costs.talk_bias + extra)
-        return replace(self, costs=biased)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -69,79 +28,76 @@ class Voices:
     frames: Frames
     weight: np.ndarray  # The probability of a voice where one was found, else 0.
     is_speech: np.ndarray  # Short pauses included.
-    turn_logit: np.ndarray  # Calibrated log odds of female, pooled over the frame's turn.
+    run_logits: np.ndarray  # Calibrated `frames.voice_logits`, pooled over each run of one kind of voice.
 
     def __getitem__(self, part: slice) -> "Voices":
-        return Voices(self.frames[part], self.weight[part], self.is_speech[part], self.turn_logit[part])
+        return Voices(self.frames[part], self.weight[part], self.is_speech[part], self.run_logits[:, part])
+
+    def speech_codes(self, confidence: float) -> np.ndarray:
+        return label_speech(self.run_logits, self.frames.classes.voices, confidence)
 
 
-def find_voices(frames: Frames, model: Model, smoothing: Smoothing) -> Voices:
-    """Find the speech, and the turns within it."""
-    costs = smoothing.costs
+def find_voices(frames: Frames, costs: Costs, calibration: Mapping[str, Calibration], options: Options) -> Voices:
+    """Find the speech, and the runs of one kind of voice within it."""
     voice = frames.speech + frames.song
-    evidence = _log_odds(voice) + costs.voice_bias
-    evidence[frames.level < _INAUDIBLE_DB] = -costs.voice_change
-    heard = best_path(evidence, costs.voice_change)
-    if not smoothing.singing:  # Voices start and stop all the time, but rarely go from speech to song.
-        talk = heard * voice * (_log_odds(frames.speech / (voice + 1e-9)) + costs.talk_bias)
+    evidence = _log_odds(voice) + costs.activity_bias
+    evidence[frames.level < _INAUDIBLE_DB] = -costs.activity_change
+    heard = best_path(evidence, costs.activity_change)
+    if not options.singing:  # Voices start and stop all the time, but rarely go from speech to song.
+        talk = heard * voice * (_log_odds(frames.speech / (voice + 1e-9)) + costs.speech_bias)
         talk -= costs.music_distrust * (frames.music - frames.song)
-        heard &= best_path(talk, costs.talk_change)
-    is_speech, turn_logit = heard.copy(), np.zeros(len(frames), np.float32)
+        heard &= best_path(talk, costs.speech_change)
+    is_speech, run_logits = heard.copy(), np.zeros_like(frames.voice_logits)
     where = np.flatnonzero(heard)
     if not len(where):
-        return Voices(frames, turn_logit, is_speech, turn_logit)
+        return Voices(frames, np.zeros(len(frames), np.float32), is_speech, run_logits)
 
     weight = np.where(heard, voice + 1e-3, 0)
     pauses = np.diff(where, prepend=where[0] - 1) - 1
-    weighted = (frames.female_logit * weight)[where]
-    female = best_path(weighted, np.where(pauses > 0, costs.turn_change_in_pause, costs.turn_change))
-    starts = np.flatnonzero(np.diff(female, prepend=not female[0]) | (pauses > _TURN_PAUSE))
-    totals, weights = np.add.reduceat(weighted, starts), np.add.reduceat(weight[where], starts)
-    logits = [
-        model.calibrate(total / count, count * STEP_SECONDS) for total, count in zip(totals, weights, strict=True)
-    ]
-    turn_logit[where] = np.repeat(logits, np.diff(starts, append=len(where)))
+    weighted = (frames.voice_logits * weight)[:, where]
+    change_costs = np.where(pauses > 0, costs.voice_change_in_pause, costs.voice_change)
+    begins_run = pauses > _LONGEST_PAUSE_IN_RUN
+    for path in (best_path(row, change_costs) for row in weighted):
+        begins_run |= np.diff(path, prepend=not path[0])
+    starts = np.flatnonzero(begins_run)
+    counts = np.add.reduceat(weight[where], starts)
+    for name, row, pooled in zip(frames.classes.voices, weighted, run_logits, strict=True):
+        logits = calibration[name](np.add.reduceat(row, starts) / counts, counts * STEP_SECONDS)
+        pooled[where] = np.repeat(logits, np.diff(starts, append=len(where)))
 
-    for index in np.flatnonzero((pauses > 0) & (pauses * STEP_SECONDS < smoothing.min_pause)):
+    for index in np.flatnonzero((pauses > 0) & (pauses * STEP_SECONDS < options.min_pause)):
         before, after = where[index - 1], where[index]
         middle = (before + after + 1) // 2
         is_speech[before:after] = True
-        turn_logit[before:middle], turn_logit[middle:after] = turn_logit[before], turn_logit[after]
-    return Voices(frames, weight, is_speech, turn_logit)
+        run_logits[:, before:middle], run_logits[:, middle:after] = run_logits[:, [before]], run_logits[:, [after]]
+    return Voices(frames, weight, is_speech, run_logits)
 
 
-def label_speech(logit: np.ndarray | float, confidence: float) -> np.ndarray:
-    """FEMALE, MALE or UNSURE, for calibrated log odds."""
-    is_unsure = np.tanh(np.abs(logit, dtype=float) / 2) < 2 * confidence - 1
-    return np.where(is_unsure, UNSURE, np.where(logit >= 0, FEMALE, MALE))
+def label_speech(logits: np.ndarray, voices: Sequence[str], confidence: float) -> np.ndarray:
+    """Indices into SEGMENT_LABELS, for calibrated log odds with a row for each of `voices`."""
+    is_unsure = np.tanh(np.abs(logits[0], dtype=float) / 2) < 2 * confidence - 1
+    codes = np.where(is_unsure, _CODE["unsure"], np.where(logits[0] >= 0, _CODE["female"], _CODE["male"]))
+    for name, row in zip(voices[1:], logits[1:], strict=True):
+        codes = np.where(row > 0, _CODE[name], codes)
+    return codes
 
 
-def label_frames(voices: Voices, smoothing: Smoothing) -> np.ndarray:
+def label_frames(voices: Voices, confidence: float) -> np.ndarray:
     """For each frame, an index into SEGMENT_LABELS."""
     frames, rest = voices.frames, ~voices.is_speech
-    labels = label_speech(voices.turn_logit, smoothing.confidence)
+    labels = voices.speech_codes(confidence)
     if rest.any():
         peaks = np.pad(np.maximum.reduceat(frames.level, np.arange(0, len(frames), _PEAK_FRAMES)), 1, mode="edge")
         nearby_peak = np.maximum.reduce([peaks[:-2], peaks[1:-1], peaks[2:]]).repeat(_PEAK_FRAMES)[: len(frames)]
         quietness = np.maximum(nearby_peak - _SILENT_BELOW_PEAK_DB, _SILENT_DB) - frames.level
         costs = np.where(np.diff(np.flatnonzero(rest), prepend=0) > 1, _BACKGROUND_COST / 10, _BACKGROUND_COST)
         silent = best_path(np.clip(quietness[rest] / 2, -4, 4), costs)
-        music = best_path(_log_odds(frames.music / (frames.music + frames.noise + 1e-9))[rest], 2 * costs)
-        labels[rest] = np.where(silent, SILENCE, np.where(music, MUSIC, NOISE))
+        background, sounds = np.full(len(silent), _CODE["noise"]), frames.music + frames.noise + 1e-9
+        for name in (name for name in frames.classes.sounds if name in _CODE and name != "noise"):
+            probability = frames.music if name == "music" else frames.output(name)
+            background[best_path(_log_odds(probability / sounds)[rest], 2 * costs)] = _CODE[name]
+        labels[rest] = np.where(silent, _CODE["silence"], background)
     return labels
-
-
-def iter_voices(parts: Iterable[Frames], model: Model, smoothing: Smoothing) -> Iterator[tuple[Voices, slice]]:
-    """Smooth any length in flat memory. Each result comes with the slice of it that is new and final."""
-    context = round(LONGEST_MINIMUM / STEP_SECONDS)
-    pending, done = Frames.join([]), 0
-    for part in parts:
-        pending = Frames.join([pending, part])
-        if len(pending) > _CHUNK_FRAMES:
-            yield find_voices(pending, model, smoothing), slice(done, len(pending) - context)
-            pending, done = pending[-2 * context :], context
-    if len(pending):
-        yield find_voices(pending, model, smoothing), slice(done, len(pending))
 
 
 def _log_odds(probability: np.ndarray) -> np.ndarray:

@@ -1,50 +1,51 @@
-"""Who speaks when: from frames to a timeline."""
+"""Which kind of voice speaks when: from frames to a timeline."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import asdict
 
 import numpy as np
 
-from voxtally.analysis.frames import Frames, iter_frames, sigmoid
+from voxtally.analysis.frames import Frames, sigmoid
+from voxtally.analysis.pipeline import Pipeline
 from voxtally.analysis.runs import absorb_short_runs, run_starts
-from voxtally.analysis.smoothing import UNSURE, Smoothing, iter_voices, label_frames
-from voxtally.analysis.windows import iter_windows
-from voxtally.audio import Audio
-from voxtally.models.base import STEP_SECONDS, Model
-from voxtally.results import SEGMENT_LABELS, Segment, Timeline
+from voxtally.analysis.smoothing import label_frames
+from voxtally.audio.reader import Audio
+from voxtally.models.base import STEP_SECONDS
+from voxtally.results import LABELS, SEGMENT_LABELS, Segment, Timeline
+
+_IS_SPEECH = [label.is_speech for label in LABELS.values()]
 
 
-def segment_audio(audio: Audio, model: Model, smoothing: Smoothing) -> Timeline:
-    return build_timeline(iter_frames(iter_windows(audio), model), audio, model, smoothing)
-
-
-def build_timeline(parts: Iterable[Frames], audio: Audio, model: Model, smoothing: Smoothing) -> Timeline:
+def build_timeline(pipeline: Pipeline, parts: Iterable[Frames], audio: Audio) -> Timeline:
     """The timeline of frames that came, or are coming, from `audio`."""
     segments: list[Segment] = []
     first = 0
-    for label, length, probability in _iter_runs(parts, model, smoothing):
-        start, end = (round(audio.start + frame * STEP_SECONDS, 3) for frame in (first, first + length))
-        segments.append(Segment(start, end, SEGMENT_LABELS[label], round(probability, 4) if label <= UNSURE else None))
+    for label, length, probability in _iter_runs(pipeline, parts):
+        start, end = (round(audio.part.start + frame * STEP_SECONDS, 3) for frame in (first, first + length))
+        segments.append(
+            Segment(start, end, SEGMENT_LABELS[label], round(probability, 4) if _IS_SPEECH[label] else None)
+        )
         first += length
     # The last frame may reach past the audio.
-    end = int((audio.start + audio.duration) * 1000 + 1e-6) / 1000
+    end = int((audio.part.start + audio.duration) * 1000 + 1e-6) / 1000
     while segments and segments[-1].start >= end:
         segments.pop()
     if segments:
         segments[-1] = Segment(segments[-1].start, end, segments[-1].label, segments[-1].female_probability)
-    settings = {name: getattr(smoothing, name) for name in ("min_segment", "min_pause", "confidence")}
-    settings |= {name: getattr(audio, name) for name in ("start", "end", "track")}
-    return Timeline(tuple(segments), round(audio.damaged_seconds, 3), model.info, settings)
+    settings = asdict(pipeline.options) | asdict(audio.part)
+    del settings["singing"]  # In a timeline, singing is always music.
+    return Timeline(tuple(segments), round(audio.damaged_seconds, 3), pipeline.model.info, settings)
 
 
-def _iter_runs(parts: Iterable[Frames], model: Model, smoothing: Smoothing) -> Iterator[tuple[int, int, float]]:
+def _iter_runs(pipeline: Pipeline, parts: Iterable[Frames]) -> Iterator[tuple[int, int, float]]:
     """The label, length and mean female probability of each run."""
     label, length, total, count = -1, 0, 0.0, 0
-    for voices, final in iter_voices(parts, model, smoothing):
-        found = label_frames(voices, smoothing)
-        labels = absorb_short_runs(found, smoothing.min_segment / STEP_SECONDS - 1e-9, _alike)[final]
+    for voices, final in pipeline.iter_voices(parts):
+        found = label_frames(voices, pipeline.options.confidence)
+        labels = absorb_short_runs(found, pipeline.options.min_segment / STEP_SECONDS - 1e-9, _alike)[final]
         own = labels == found[final]  # Absorbed frames have no say in the probability.
         starts = run_starts(labels)
-        totals = np.add.reduceat(sigmoid(voices.turn_logit[final]) * own, starts, dtype=float)
+        totals = np.add.reduceat(sigmoid(voices.run_logits[0, final]) * own, starts, dtype=float)
         columns = (labels[starts], np.diff(starts, append=len(labels)), totals, np.add.reduceat(own, starts, dtype=int))
         for run in zip(*(column.tolist() for column in columns), strict=True):
             if run[0] != label:
@@ -57,4 +58,4 @@ def _iter_runs(parts: Iterable[Frames], model: Model, smoothing: Smoothing) -> I
 
 
 def _alike(one: int, other: int) -> bool:
-    return (one <= UNSURE) == (other <= UNSURE)
+    return _IS_SPEECH[one] == _IS_SPEECH[other]

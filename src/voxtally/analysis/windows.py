@@ -34,3 +34,9 @@ def iter_windows(blocks: Iterable[np.ndarray], steps: int = WINDOW_STEPS) -> Ite
         for first, last in pairwise(cuts):
             own = samples[MARGIN + first : MARGIN + min(last, count)]
             yield Window(own, frame_features(samples[first : last + 2 * MARGIN]))
+
+
+def split_window(window: Window, most_steps: int) -> list[Window]:
+    """Equal parts of at most that many steps."""
+    parts = np.array_split(np.arange(window.steps), -(-window.steps // most_steps))
+    return [window[steps[0] : steps[-1] + 1] for steps in parts]

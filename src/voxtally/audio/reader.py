@@ -1,8 +1,6 @@
-"""Open a path, bytes, a file object or an array, and read it in blocks."""
+"""Open a path, a URL, bytes, a file object or an array, and read it in blocks."""
 
-import io
 import math
-import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -10,36 +8,26 @@ from typing import IO
 
 import numpy as np
 
-from voxtally.audio.chunks import (
-    CHUNK_SAMPLES,
-    Chunk,
-    Resampler,
-    channels_first,
-    check_rate,
-    full_scale,
-    mix_down,
-)
+from voxtally.audio.chunks import CHUNK_SAMPLES, Chunk, Resampler, channels_first, check_rate, full_scale, mix_down
 from voxtally.errors import AudioError
+from voxtally.options import WHOLE, Part
+from voxtally.storage.sources import FileSource, is_file_source, name_of, open_binary
 
-Source = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes] | np.ndarray
+Source = FileSource | np.ndarray
 Progress = Callable[[float, float | None], None]
 """Called with the seconds read so far, and the expected total if known. Raise in it to cancel."""
 
 
 @dataclass(eq=False)
 class Audio:
-    """A recording, or a part of one. Iterating decodes it to 16 kHz mono float32 blocks.
-
-    Times count from the start of the file, and `track` counts audio tracks from 0.
-    """
+    """A recording, or a part of one. Iterating decodes it to 16 kHz mono float32 blocks."""
 
     source: Source
     sample_rate: float | None = None  # For arrays only.
-    start: float = 0.0
-    end: float | None = None
-    track: int = 0
+    part: Part = WHOLE
     progress: Progress | None = None
     name: str = ""  # What errors call it; by default, its path.
+    problem: str | None = None  # Known already, and reported when it is read, as any other is.
     duration: float = field(default=0.0, init=False)  # Of the blocks read so far.
     damaged_seconds: float = field(default=0.0, init=False)
     _stated_seconds: float | None = field(default=None, init=False)
@@ -47,15 +35,10 @@ class Audio:
     def __post_init__(self) -> None:
         if isinstance(self.source, np.ndarray) and self.sample_rate is None:
             raise ValueError("An array needs sample_rate=, in Hz.")
-        is_binary_file = hasattr(self.source, "read") and not isinstance(self.source, io.TextIOBase)
-        if not (
-            is_binary_file or isinstance(self.source, (str, os.PathLike, bytes, bytearray, memoryview, np.ndarray))
-        ):
+        if not (is_file_source(self.source) or isinstance(self.source, np.ndarray)):
             kind = type(self.source).__name__
             raise TypeError(f"Audio must be a path, bytes, a binary file or a NumPy array, not {kind}.")
-        if not 0 <= self.start < math.inf or (self.end is not None and not self.start <= self.end < math.inf):
-            raise ValueError(f"start and end must be seconds with 0 <= start <= end, not {self.start} and {self.end}.")
-        self.name = self.name or _name_of(self.source)
+        self.name = self.name or name_of(self.source)
 
     def __iter__(self) -> Iterator[np.ndarray]:
         resampler = Resampler()
@@ -78,22 +61,26 @@ class Audio:
 
     def _chosen_part(self) -> Iterator[Chunk]:
         with self._naming_errors(), ExitStack() as stack:
+            if self.problem:
+                raise AudioError(self.problem)
             position, chunks = self._decode(stack)
             for whole in chunks:
                 check_rate(whole.rate)
-                first = max(round((self.start - position) * whole.rate), 0)
-                last = None if self.end is None else max(round((self.end - position) * whole.rate), 0)
+                first = max(round((self.part.start - position) * whole.rate), 0)
+                last = None if self.part.end is None else max(round((self.part.end - position) * whole.rate), 0)
                 position += whole.seconds
                 yield Chunk(whole.samples[:, first:last], whole.rate, whole.lost)
-                if self.end is not None and position >= self.end:
+                if self.part.end is not None and position >= self.part.end:
                     return
-            if self.start and self.start >= position:
-                raise AudioError(f"the audio ends at {position:.2f} s, before the start asked for, {self.start:g} s")
+            if self.part.start and self.part.start >= position:
+                raise AudioError(
+                    f"the audio ends at {position:.2f} s, before the start asked for, {self.part.start:g} s"
+                )
 
     def _expected_seconds(self) -> float | None:
         if self._stated_seconds is None:
             return None
-        return max(min(self._stated_seconds, self.end or math.inf) - self.start, self.duration)
+        return max(min(self._stated_seconds, self.part.end or math.inf) - self.part.start, self.duration)
 
     def _decode(self, stack: ExitStack) -> tuple[float, Iterator[Chunk]]:
         """The time at which the chunks begin, and the chunks."""
@@ -104,20 +91,20 @@ class Audio:
             starts = range(0, samples.shape[1], CHUNK_SAMPLES)
             return 0.0, (Chunk(full_scale(samples[:, at : at + CHUNK_SAMPLES]), rate) for at in starts)
 
-        file = _seekable(self.source, stack)
+        file = _seekable(stack.enter_context(open_binary(self.source)), stack)
         magic = file.read(4)
         file.seek(0)
         if not magic:
             raise AudioError("the file is empty")
-        if magic == b"RIFF" and self.track == 0:
+        if magic == b"RIFF" and self.part.track == 0:
             from voxtally.audio import wav
 
-            if opened := wav.decode(file, self.start, stack):
+            if opened := wav.decode(file, self.part.start, stack):
                 self._stated_seconds, position, chunks = opened
                 return position, chunks
         from voxtally.audio import ffmpeg
 
-        self._stated_seconds, chunks = ffmpeg.decode(file, self.track, stack)
+        self._stated_seconds, chunks = ffmpeg.decode(file, self.part.track, stack)
         return 0.0, chunks
 
     @contextmanager
@@ -125,27 +112,13 @@ class Audio:
         try:
             yield
         except AudioError as error:
-            raise AudioError(f"{self.name}: {error}") from None
+            raise error.within(self.name) from None
         except OSError as error:
-            raise AudioError(f"{self.name}: cannot be read ({error.strerror or error})") from None
+            raise AudioError(self.name, f"cannot be read ({error.strerror or error})") from None
 
 
-def _name_of(source: Source) -> str:
-    if isinstance(source, str | os.PathLike):
-        return os.fspath(source)
-    name = getattr(source, "name", None)
-    return name if isinstance(name, str) else f"<{type(source).__name__}>"
-
-
-def _seekable(source: Source, stack: ExitStack) -> IO[bytes]:
+def _seekable(source: IO[bytes], stack: ExitStack) -> IO[bytes]:
     """The source as a file that starts at offset 0. Pipes are copied, since MP4 cannot be read without seeking."""
-    if isinstance(source, bytes | bytearray | memoryview):
-        return io.BytesIO(source)
-    assert not isinstance(source, np.ndarray)
-    if isinstance(source, str | os.PathLike):
-        if "\0" in os.fspath(source):
-            raise AudioError("a file name cannot hold a null character")
-        source = stack.enter_context(open(source, "rb"))  # noqa: SIM115
     if hasattr(source, "seekable") and source.seekable() and source.tell() == 0:
         return source
     import shutil

@@ -1,4 +1,4 @@
-"""Run chunks on Dask. Each of its threads hands them to a watched process, as on a single machine."""
+"""Run tasks on Dask. Each of its threads hands them to a watched process, as on a single machine."""
 
 import os
 import time
@@ -12,8 +12,8 @@ from distributed import Client, KilledWorker
 
 from voxtally import __version__
 from voxtally.audio.inputs import Input
+from voxtally.batch.jobs import Pool
 from voxtally.batch.processes import Processes
-from voxtally.batch.runner import Pool
 from voxtally.errors import AudioError, VoxtallyError
 
 _CONNECT_SECONDS = 15
@@ -21,13 +21,13 @@ _RECOUNT_SECONDS = 10
 _PROCESSES = Processes()  # On a Dask worker, these live as long as it does.
 
 
-def run_chunk(version: str, job: bytes, items: Sequence[Input], timeout: float) -> list[Any]:
+def run_task(version: str, job: bytes, items: Sequence[Input], timeout: float) -> list[Any]:
     if version != __version__:
         raise VoxtallyError(f"A worker has voxtally {__version__}, and this machine has {version}. Install the same.")
     return _PROCESSES.run(job, items, timeout)
 
 
-class _Task:
+class _Submitted:
     def __init__(self, future: Any, items: Sequence[Input]) -> None:
         self._future, self._items = future, items
 
@@ -38,7 +38,7 @@ class _Task:
         try:
             return self._future.result()
         except KilledWorker:
-            return [AudioError(f"{item.name}: each cluster worker that took it died") for item in self._items]
+            return [AudioError(item.name, "each cluster worker that took it died") for item in self._items]
         except (VoxtallyError, OSError, CancelledError):
             raise
         except Exception as error:
@@ -55,14 +55,14 @@ def open_cluster(address: str, job: bytes, timeout: float) -> Iterator[Pool]:
         where: dict[str, Any] = {"scheduler_file" if is_file else "address": address}
         client = Client(**where, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise VoxtallyError(f"{address}: no Dask scheduler answers there ({error})") from error
+        raise VoxtallyError(address, f"no Dask scheduler answers there ({error})") from error
 
     @lru_cache(maxsize=1)
     def count_threads(_period: float) -> int:
         return max(sum(client.nthreads().values()), 1)
 
-    def submit(items: Sequence[Input]) -> _Task:
-        return _Task(client.submit(run_chunk, __version__, shared_job, items, timeout, pure=False), items)
+    def submit(items: Sequence[Input]) -> _Submitted:
+        return _Submitted(client.submit(run_task, __version__, shared_job, items, timeout, pure=False), items)
 
     with client:
         # A task, not scattered data, so that it is made again if the workers that hold it die.
@@ -71,5 +71,5 @@ def open_cluster(address: str, job: bytes, timeout: float) -> Iterator[Pool]:
             yield submit, lambda: count_threads(time.monotonic() // _RECOUNT_SECONDS)
         except Exception as error:
             if isinstance(error, CancelledError) or client.status != "running":
-                raise VoxtallyError(f"{address}: the scheduler was lost. Run the command again to resume.") from error
+                raise VoxtallyError(address, "the scheduler was lost. Run the command again to resume.") from error
             raise

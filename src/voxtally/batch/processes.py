@@ -17,14 +17,12 @@ from typing import Any
 
 from voxtally.audio.inputs import Input
 from voxtally.batch.jobs import Job, RunLost, blame_alone
+from voxtally.batch.process_settings import thread_limits
 from voxtally.batch.worker import receive_all, send
 from voxtally.errors import VoxtallyError
 
 _START_SECONDS = 600.0
 _TICK_SECONDS = 0.25
-_ONE_THREAD = dict.fromkeys(
-    ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
-)
 
 
 class _Crash(RunLost):
@@ -43,7 +41,7 @@ class _Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env={**os.environ, **_ONE_THREAD, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            env={**os.environ, **thread_limits(1), "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
         )
         self._replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()
@@ -125,7 +123,9 @@ class Processes:
             with self._lock:
                 self._all.discard(worker)
             if last and worker.job is None and isinstance(error, RunLost):
-                raise VoxtallyError(f"No worker process can be started: {error}. Try --jobs 1.") from error
+                raise VoxtallyError(
+                    f"No worker process can be started: {error}", remedy=("Ask for 1 core", "jobs")
+                ) from error
             raise
         with self._lock:
             self._idle.append(worker)

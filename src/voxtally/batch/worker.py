@@ -30,7 +30,7 @@ def main() -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Whatever a library prints must not land among the replies.
     from voxtally.batch.jobs import run_guarded
-    from voxtally.memory import keep_freed_memory
+    from voxtally.batch.process_settings import keep_freed_memory
 
     keep_freed_memory()
 

@@ -1,49 +1,27 @@
 """What the commands that work through many inputs share: options, the output, progress and failures."""
 
-import os
 import sys
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import closing, contextmanager
 from math import inf
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 import click
 
-from voxtally.audio.inputs import ending_of, find_audio
+from voxtally.audio.inputs import find_audio
 from voxtally.audio.reader import Source
 from voxtally.batch.jobs import Outcome, Result
 from voxtally.cli import options
 from voxtally.formats.rows import printable
 from voxtally.storage import locations
+from voxtally.storage.locations import ending_of
+from voxtally.storage.outputs import refuse_overwrite, write_whole
 
-_Command = TypeVar("_Command", bound=Callable[..., Any])
 _BAR_AFTER_SECONDS = 1.0
 _AUDIO_ENDINGS = (".aac", ".flac", ".m4a", ".mkv", ".mp3", ".mp4", ".ogg", ".opus", ".ts", ".wav", ".webm")
 
 inputs = click.argument("paths", metavar="FILE_OR_FOLDER...", nargs=-1, required=True)
-singing = click.option("--singing", is_flag=True, help="Judge a singer's voice too. Otherwise singing is music.")
-encoding = click.option("--encoding", metavar="NAME", help="Of a text file that is not Unicode, such as cp1251.")
-
-
-def _quieten_dask(ctx: click.Context, param: click.Parameter, scheduler: str | None) -> str | None:
-    if scheduler:  # Dask logs a traceback for each failure that the command goes on to report in a line.
-        os.environ.setdefault("DASK_LOGGING", repr({"distributed": "critical", "distributed.client": "critical"}))
-    return scheduler
-
-
-def resources(command: _Command) -> _Command:
-    """`--jobs`, `--timeout` and `--scheduler`."""
-    timeout = click.option(
-        "--timeout",
-        type=options.Number(min=0, min_open=True),
-        metavar="SECONDS",
-        help="Give up a file that makes no progress for this long.  [default: 120 in a worker]",
-    )
-    scheduler = click.option(
-        "--scheduler", metavar="ADDRESS", callback=_quieten_dask, help="Run on this Dask scheduler, or scheduler file."
-    )
-    return options.jobs(timeout(scheduler(command)))
 
 
 def sources_of(paths: Sequence[str]) -> list[Source]:
@@ -51,12 +29,6 @@ def sources_of(paths: Sequence[str]) -> list[Source]:
     if paths.count("-") > 1:
         raise click.UsageError("Standard input, -, can be read only once.")
     return [sys.stdin.buffer if path == "-" else path for path in paths]
-
-
-def choose_format(output_format: str | None, output: str | None, choices: Sequence[str]) -> str:
-    """The format asked for, else that of the output's ending, else the first choice."""
-    ending = os.path.splitext(output or "")[1][1:].lower()
-    return output_format or (ending if ending in choices else choices[0])
 
 
 @contextmanager
@@ -67,19 +39,11 @@ def open_output(output: str | None, inputs: Iterable[str]) -> Iterator[IO[str]]:
         sys.stdout.flush()
         return
     assert output is not None
-    locations.refuse_overwrite(output, ("/dev/stdin" if path == "-" else path for path in inputs))
+    refuse_overwrite(output, ("/dev/stdin" if path == "-" else path for path in inputs))
     if ending_of(output) in _AUDIO_ENDINGS:  # As in `--output *.wav`.
         raise click.BadParameter(f"{output} is a name for audio, and the results are text.", param_hint="--output")
-    with locations.write_text(output) as file:
+    with write_whole(output) as file:
         yield file
-
-
-def checkpoints_beside(output: str | None) -> Any:
-    if output in (None, "-"):
-        return nullcontext()
-    from voxtally.batch.records import checkpoints_for
-
-    return checkpoints_for(output)
 
 
 def count_audio(paths: Sequence[str]) -> int | None:
@@ -130,7 +94,7 @@ class Monitor:
         with closing(outcomes):
             for outcome in outcomes:
                 if output:
-                    locations.refuse_overwrite(output, [outcome.path])
+                    refuse_overwrite(output, [outcome.path])
                 self.note(outcome)
                 yield outcome
 
@@ -141,7 +105,7 @@ class Monitor:
         if outcome.error is not None:
             self._failed += 1
             if self._failed <= self._most_errors:
-                self.say(f"Error: {outcome.error}")
+                self.say(f"Error: {outcome.error.exception.message(options.flag_of)}")
         elif damaged := getattr(outcome.result, "damaged_seconds", 0):
             self.say(f"Warning: {outcome.path}: {damaged:g} s of damaged audio count as silence")
         elif self._bar is not None and sys.stdout.isatty():

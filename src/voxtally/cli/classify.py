@@ -3,11 +3,11 @@ from typing import Any
 
 import click
 
-from voxtally.batch.clips import classify_many
+from voxtally.batch.api import classify_many
 from voxtally.batch.jobs import Outcome
+from voxtally.batch.records import checkpoints_for
 from voxtally.cli import batches, options
-from voxtally.defaults import CLIP_CONFIDENCE
-from voxtally.formats.rows import ROW_FORMATS, write_rows
+from voxtally.formats.registry import ROW_FORMATS, write_rows
 from voxtally.results import Clip
 
 _COLUMNS = ("path", "label", "female_probability", "speech_seconds", "duration", "median_f0", "error")
@@ -18,10 +18,7 @@ _COLUMNS = ("path", "label", "female_probability", "speech_seconds", "duration",
 @options.output_format(*ROW_FORMATS)
 @options.output
 @options.model
-@options.confidence(CLIP_CONFIDENCE)
-@batches.singing
-@options.audio_part
-@batches.resources
+@options.of(classify_many)
 def command(paths: tuple[str, ...], output_format: str | None, output: str | None, **settings: Any) -> None:
     """Tell whether the voice in each clip sounds female or male.
 
@@ -30,13 +27,13 @@ def command(paths: tuple[str, ...], output_format: str | None, output: str | Non
     """
     with (
         batches.Monitor(lambda: batches.count_audio(paths)) as monitor,
-        batches.checkpoints_beside(output) as checkpoints,
+        checkpoints_for(output) as checkpoints,
         batches.open_output(output, [*paths, settings["model"]]) as file,
     ):
         outcomes = classify_many(batches.sources_of(paths), checkpoints=checkpoints, progress=monitor.heard, **settings)
         with closing(outcomes):
             rows = map(_row, monitor.follow(outcomes, output))
-            output_format = batches.choose_format(output_format, output, ROW_FORMATS)
+            output_format = options.choose_format(output_format, output, ROW_FORMATS)
             write_rows(rows, (*_COLUMNS, "damaged_seconds"), file, output_format)
 
 

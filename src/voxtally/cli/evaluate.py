@@ -6,7 +6,7 @@ import click
 
 from voxtally.cli import batches, labelled, options
 from voxtally.evaluation.evaluate import evaluate
-from voxtally.formats.rows import printable, to_json
+from voxtally.formats.rows import printable, write_document
 from voxtally.storage.outputs import refuse_overwrite
 
 _FORMATS = ("text", "json", "html")
@@ -21,15 +21,14 @@ _FORMATS = ("text", "json", "html")
 @click.option("--reference", metavar="FILE", help="The timeline of one recording.  [default: the one beside it]")
 @click.option("--tier", metavar="NAME", help="The TextGrid tier that holds the labels.")
 @labelled.columns
-@batches.singing
-@options.jobs
+@options.of(evaluate)
 def command(data: str, output_format: str | None, output: str | None, **settings: Any) -> None:
     """Score a model on labelled clips, or on recordings with reference timelines.
 
     For clips, DATA is as for `voxtally train`. For timelines, it is a recording, a folder, or a table with a column
     path and no labels; each timeline lies beside its recording under the same name, or is named in a column timeline.
     """
-    output_format = batches.choose_format(output_format, output, _FORMATS)
+    output_format = options.choose_format(output_format, output, _FORMATS)
     if output_format == "html":  # A missing extra shows before the work.
         import voxtally.cli.pictures  # noqa: F401
         from voxtally.evaluation.html import html_report
@@ -41,7 +40,7 @@ def command(data: str, output_format: str | None, output: str | None, **settings
         if output_format == "html":
             file.write(html_report(evaluation))
         elif output_format == "json":
-            file.write(to_json(evaluation.to_document(), indent=1) + "\n")
+            write_document(evaluation.to_document(), file)
         else:
             file.write(f"{printable(evaluation.heading)}: {evaluation.method}\n")
             labelled.write_tables(evaluation.tables(), file)

@@ -5,16 +5,16 @@ from typing import IO, Any
 
 import click
 
-from voxtally import __version__
-from voxtally.analysis.explanations import Explanation, Stretch, TreePath, explain
+from voxtally.analysis.explanations import EvidenceRow, Explanation, TreePath
+from voxtally.api import explain
 from voxtally.cli import batches, options
-from voxtally.defaults import CLIP_CONFIDENCE
-from voxtally.formats.rows import printable, to_json, write_rows
+from voxtally.formats.json_objects import result_header
+from voxtally.formats.registry import PICTURE_FORMATS, write_rows
+from voxtally.formats.rows import printable, write_document
 from voxtally.models.base import STEP_SECONDS
 from voxtally.storage.outputs import refuse_overwrite
 
-FORMAT_VERSION = 1
-_FORMATS = ("text", "json", "png", "svg", "pdf")
+_FORMATS = ("text", "json", *PICTURE_FORMATS)
 _BAR_WIDTH = 12
 
 
@@ -26,9 +26,7 @@ _BAR_WIDTH = 12
     "--step", type=options.Number(STEP_SECONDS, 1e6), help="Seconds of evidence in a row.  [default: by length]"
 )
 @options.model
-@options.confidence(CLIP_CONFIDENCE)
-@batches.singing
-@options.audio_part
+@options.of(explain)
 @options.one_job
 def command(path: str, output_format: str | None, output: str | None, step: float | None, **settings: Any) -> None:
     """Show why a model gave its verdict.
@@ -36,7 +34,7 @@ def command(path: str, output_format: str | None, output: str | None, step: floa
     For a tree (--model tree), this is its path in words and Hz. For a network, it is the evidence over time,
     beside the pitch.
     """
-    output_format = batches.choose_format(output_format, output, _FORMATS)
+    output_format = options.choose_format(output_format, output, _FORMATS)
 
     def explained() -> Explanation:
         with batches.Monitor() as monitor:
@@ -55,15 +53,12 @@ def command(path: str, output_format: str | None, output: str | None, step: floa
 
 def _write_json(explanation: Explanation, step: float | None, file: IO[str]) -> None:
     document = {
-        "format_version": FORMAT_VERSION,
-        "voxtally": __version__,
-        "path": explanation.name,
-        "model": explanation.model.info,
+        **result_header(explanation.name, explanation.model.info),
         "verdict": asdict(explanation.verdict),
         "tree_paths": [asdict(path) for path in explanation.paths],
         "evidence": [asdict(stretch) for stretch in explanation.stretches(step)],
     }
-    file.write(to_json(document, indent=1) + "\n")
+    write_document(document, file)
 
 
 def _write_text(explanation: Explanation, step: float | None, file: IO[str]) -> None:
@@ -76,7 +71,7 @@ def _write_text(explanation: Explanation, step: float | None, file: IO[str]) -> 
         reach = max(1.0, *(abs(stretch.evidence or 0) for stretch in stretches))
         legend = f"{'male':<{_BAR_WIDTH}}|{'female':>{_BAR_WIDTH}}"
         rows = (asdict(stretch) | {legend: _bar(stretch, reach)} for stretch in stretches)
-        write_rows(rows, (*Stretch.__slots__, legend), file)
+        write_rows(rows, (*EvidenceRow.__slots__, legend), file)
 
 
 def _write_path(path: TreePath, file: IO[str]) -> None:
@@ -90,6 +85,6 @@ def _write_path(path: TreePath, file: IO[str]) -> None:
         file.write(f"{number:>3}. {question}.\n     {rows}.\n")
 
 
-def _bar(stretch: Stretch, reach: float) -> str:
+def _bar(stretch: EvidenceRow, reach: float) -> str:
     size = round(_BAR_WIDTH * (stretch.evidence or 0) / reach)
     return f"{'#' * -size:>{_BAR_WIDTH}}|{'#' * size}"

@@ -10,15 +10,18 @@ import click
 import numpy as np
 
 from voxtally.analysis.measures import measure_acoustic
+from voxtally.api import acoustic_features
 from voxtally.audio.inputs import Input, find_audio
+from voxtally.batch.analyses import MeasureJob
 from voxtally.batch.jobs import Outcome
-from voxtally.batch.measuring import measure_many
+from voxtally.batch.runner import run_job
 from voxtally.cli import batches, options
 from voxtally.errors import AudioError
 from voxtally.features import acoustic
 from voxtally.features.mfcc import LAYOUTS, iter_mfcc_frames
-from voxtally.formats.rows import ROW_FORMATS, write_rows
-from voxtally.storage import locations
+from voxtally.formats.registry import ROW_FORMATS, write_rows
+from voxtally.options import Part, Resources
+from voxtally.storage.outputs import refuse_overwrite
 
 
 @click.command()
@@ -33,7 +36,7 @@ from voxtally.storage import locations
 )
 @click.option("--mfcc", is_flag=True, help="Print 38 MFCCs and F0 for every 10 ms instead.")
 @click.option("--layout", type=click.Choice(list(LAYOUTS)), default="deltas", help="Which 38 MFCCs.")
-@options.audio_part
+@options.of(acoustic_features)
 @options.jobs
 def command(
     paths: tuple[str, ...],
@@ -51,16 +54,15 @@ def command(
     Frequencies among the 20 features are in kHz, and F0 is in Hz. What the audio does not define is left empty.
     """
     options.refuse_unused(["variant", "resample"] if mfcc else ["layout"], "with --mfcc" if mfcc else "without --mfcc")
-    output_format = batches.choose_format(output_format, output, ROW_FORMATS)
-    items = find_audio(batches.sources_of(paths), **part)
+    output_format = options.choose_format(output_format, output, ROW_FORMATS)
+    items = find_audio(batches.sources_of(paths), Part(**part))
     with batches.Monitor(lambda: batches.count_audio(paths)) as monitor, batches.open_output(output, paths) as file:
         if mfcc:
             rows = _frame_rows(items, layout, monitor, output)
             write_rows(rows, ("path", "time", *LAYOUTS[layout], "f0"), file, output_format)
             return
-        with closing(
-            measure_many(partial(measure_acoustic, variant=variant, resample=resample), items, jobs)
-        ) as outcomes:
+        job = MeasureJob(partial(measure_acoustic, variant=variant, resample=resample))
+        with closing(run_job(job, items, Resources(jobs))) as outcomes:
             rows = (_feature_row(outcome, output_format) for outcome in monitor.follow(outcomes, output))
             write_rows(rows, ("path", *acoustic.NAMES), file, output_format)
 
@@ -77,10 +79,10 @@ def _frame_rows(
 ) -> Iterator[dict[str, Any]]:
     for item in items:
         if output:
-            locations.refuse_overwrite(output, [item.name])
+            refuse_overwrite(output, [item.name])
         audio = item.audio(monitor.heard)
         try:
-            for part in iter_mfcc_frames(audio, layout, item.start):
+            for part in iter_mfcc_frames(audio, layout, item.part.start):
                 columns = (part.times.round(4), part.mfcc.astype(float).round(4), part.f0.astype(float).round(1))
                 for time, mfcc, f0 in zip(*(column.tolist() for column in columns), strict=True):
                     yield dict(

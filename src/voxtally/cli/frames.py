@@ -4,15 +4,16 @@ from typing import Any
 
 import click
 
-from voxtally.analysis.frames import iter_frames
-from voxtally.analysis.windows import iter_windows
-from voxtally.audio import Audio
+from voxtally import api
+from voxtally.analysis.pipeline import Pipeline
+from voxtally.audio.reader import Audio
 from voxtally.cli import batches, options
-from voxtally.formats.rows import ROW_FORMATS, write_rows
-from voxtally.models.base import STEP_SECONDS, Model
-from voxtally.models.loading import load_model
+from voxtally.formats.registry import ROW_FORMATS, write_rows
+from voxtally.models.base import STEP_SECONDS
+from voxtally.options import Part
 
-_DECIMALS = {"female": 4, "male": 4, "music": 4, "noise": 4, "level": 1, "pitch": 1}
+_COLUMNS = ("female", "male", "music", "noise", "level", "pitch")
+_DECIMALS = {"level": 1, "pitch": 1}
 
 
 @click.command()
@@ -20,7 +21,7 @@ _DECIMALS = {"female": 4, "male": 4, "music": 4, "noise": 4, "level": 1, "pitch"
 @options.output_format(*ROW_FORMATS)
 @options.output
 @options.model
-@options.audio_part
+@options.of(api.frames)
 @options.one_job
 def command(path: str, output_format: str | None, output: str | None, model: str, **part: Any) -> None:
     """Print the unsmoothed probabilities of every 40 ms.
@@ -28,16 +29,20 @@ def command(path: str, output_format: str | None, output: str | None, model: str
     female, male, music and noise sum to 1. level is in dB below full scale, and pitch is in Hz.
     """
     with batches.Monitor() as monitor, batches.open_output(output, [path, model]) as file:
-        audio = Audio(batches.sources_of([path])[0], progress=monitor.heard, **part)
-        output_format = batches.choose_format(output_format, output, ROW_FORMATS)
-        write_rows(_rows(audio, load_model(model)), ("time", *_DECIMALS), file, output_format)
+        audio = Audio(batches.sources_of([path])[0], part=Part(**part), progress=monitor.heard)
+        output_format = options.choose_format(output_format, output, ROW_FORMATS)
+        pipeline = Pipeline(model)
+        other_voices = pipeline.model.classes.voices[1:]
+        write_rows(_rows(pipeline, audio), ("time", *_COLUMNS, *other_voices), file, output_format)
 
 
-def _rows(audio: Audio, model: Model) -> Iterator[dict[str, float | None]]:
+def _rows(pipeline: Pipeline, audio: Audio) -> Iterator[dict[str, float | None]]:
     count = 0
-    for frames in iter_frames(iter_windows(audio), model):
-        columns = [getattr(frames, name).astype(float).round(places).tolist() for name, places in _DECIMALS.items()]
+    for frames in pipeline.frames(audio):
+        curves = {name: getattr(frames, name) for name in _COLUMNS}
+        curves |= {name: frames.probability(name) for name in frames.classes.voices[1:]}
+        columns = [curve.astype(float).round(_DECIMALS.get(name, 4)).tolist() for name, curve in curves.items()]
         for values in zip(*columns, strict=True):
-            row = {name: None if math.isnan(value) else value for name, value in zip(_DECIMALS, values, strict=True)}
-            yield {"time": round(audio.start + count * STEP_SECONDS, 3), **row}
+            row = {name: None if math.isnan(value) else value for name, value in zip(curves, values, strict=True)}
+            yield {"time": round(audio.part.start + count * STEP_SECONDS, 3), **row}
             count += 1

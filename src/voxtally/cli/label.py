@@ -9,8 +9,7 @@ from voxtally.cli import batches, options
 from voxtally.datasets.labelling import MANIFEST_FORMATS, label_manifest
 from voxtally.datasets.summary import REVIEW_COLUMNS, SUMMARY_COLUMNS
 from voxtally.datasets.verdicts import JudgedEntry
-from voxtally.defaults import CLIP_CONFIDENCE
-from voxtally.formats.rows import write_rows
+from voxtally.formats.registry import write_rows
 
 _SHOWN = 10  # Errors and disagreements. The output and the review list hold them all.
 
@@ -18,25 +17,13 @@ _SHOWN = 10  # Errors and disagreements. The output and the review list hold the
 @click.command()
 @click.argument("manifest")
 @options.output
-@click.option(
-    "--format",
-    "-f",
-    "output_format",
-    type=click.Choice(MANIFEST_FORMATS, case_sensitive=False),
-    help="[default: by the ending of --output, else the manifest's own]",
-)
+@options.output_format(*MANIFEST_FORMATS, usual="the manifest's own")
 @click.option("--by-speaker", is_flag=True, help="Add each speaker's verdict, pooled over their clips.")
 @click.option("--review", metavar="FILE", help="List the confident disagreements with declared labels, as CSV.")
-@click.option("--audio-column", metavar="NAME", help="[default: audio_filepath, path, audio or file]")
-@click.option("--speaker-column", metavar="NAME", help="[default: client_id, speaker or speaker_id]")
-@click.option("--declared-column", metavar="NAME", help="[default: gender, sex or label]")
-@click.option("--audio-root", metavar="FOLDER", help="Where relative paths start.  [default: beside the manifest]")
-@batches.encoding
+@click.option("--declared-column", metavar="NAME", help="[default: gender, sex, label or class]")
+@options.manifest
 @options.model
-@options.confidence(CLIP_CONFIDENCE)
-@batches.singing
-@options.track
-@batches.resources
+@options.of(label_manifest)
 def command(manifest: str, output: str | None, **settings: Any) -> None:
     """Add result columns to a Common Voice TSV, a CSV file, NeMo JSON lines or a Kaldi directory.
 

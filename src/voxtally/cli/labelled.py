@@ -3,51 +3,42 @@
 import os
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import fields
 from typing import IO, Any, TypeVar
 
 import click
 
+from voxtally.batch.process_settings import thread_limits
 from voxtally.cli import options
 from voxtally.evaluation.reports import TextTable
 from voxtally.features.acoustic import VARIANTS
 from voxtally.features.mfcc import LAYOUTS
-from voxtally.formats.rows import write_rows
+from voxtally.formats.registry import write_rows
 from voxtally.training.preparation import Reading
 from voxtally.training.utterance.settings import UtteranceSettings
 
-_Command = TypeVar("_Command", bound=Callable[..., Any])
 _Settings = TypeVar("_Settings")
 _LOG_EVERY_SECONDS = 10.0
 _PAPER = UtteranceSettings()
 
 
-def stack(*decorators: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
-    def decorate(command: _Command) -> _Command:
-        for decorator in reversed(decorators):
-            command = decorator(command)
-        return command
-
-    return decorate
-
-
-columns = stack(
+columns = options.stack(
     click.option("--label-column", metavar="NAME", help="[default: gender, sex, label or class]"),
-    click.option("--speaker-column", metavar="NAME", help="[default: speaker, speaker_id or client_id]"),
+    options.manifest,
     click.option("--include-children", is_flag=True, help="Count clips whose age is under 16 with the rest."),
 )
-reading = stack(
+reading = options.stack(
     columns,
     click.option("--skip-bad-rows", is_flag=True, help="List bad rows and go on without them, instead of stopping."),
     click.option("--seed", type=click.IntRange(0, 2**31), default=0, help="Decides the split and the training."),
     options.jobs,
 )
-tree_data = stack(
+tree_data = options.stack(
     click.option("--variant", type=click.Choice(VARIANTS), default=VARIANTS[0], help="Tree: which acoustic features."),
     click.option("--balance/--no-balance", default=True, help="Tree: repeat the rarer class's rows."),
 )
-utterance_budget = stack(
+utterance_budget = options.stack(
     click.option("--epochs", type=click.IntRange(1), default=_PAPER.epochs, help="SGRU paper: training epochs."),
     click.option("--epoch-clips", type=click.IntRange(2, 10**7), help="SGRU paper: clips in an epoch.  [default: all]"),
     click.option(
@@ -68,7 +59,7 @@ def take(kind: type[_Settings], given: dict[str, Any], **fixed: Any) -> _Setting
 def take_reading(given: dict[str, Any]) -> dict[str, Any]:
     """The options that `Reading` takes, which leave `given`."""
     if given["jobs"]:  # Read when PyTorch loads.
-        os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = str(given["jobs"])
+        os.environ.update(thread_limits(given["jobs"]))
     return _pop_fields(Reading, given) | {"on_note": lambda note: click.echo(f"Note: {note}", err=True)}
 
 

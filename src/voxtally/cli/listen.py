@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict
-from typing import IO
+from typing import IO, Any
 
 import click
 
@@ -14,18 +14,19 @@ from voxtally.analysis.live import Stream, Update
 from voxtally.audio.chunks import MAX_CHANNELS, RATE_LIMITS, SAMPLE_RATE
 from voxtally.audio.pcm import ENCODINGS
 from voxtally.cli import options
-from voxtally.cli.batches import choose_format, open_output
-from voxtally.defaults import SEGMENT_CONFIDENCE
+from voxtally.cli.batches import open_output
 from voxtally.errors import AudioError
-from voxtally.formats.rows import ROW_FORMATS, join_cells, to_json
-from voxtally.results import SEGMENT_LABELS
+from voxtally.formats.rows import join_cells, to_json
+from voxtally.results import SEGMENT_LABELS, SPEECH_LABELS
 
+_FORMATS = ("table", "csv", "jsonl")  # Those whose every line can be read as it comes.
 _READ_BYTES = 1 << 16
 _FILE_MARKS = (b"RIFF", b"RF64", b"FORM", b"OggS", b"fLaC", b"ID3\3", b"ID3\4", b"\x1aE\xdf\xa3")
 _EXAMPLE = "ffmpeg -v error -i SOURCE -f s16le -ar 16000 -ac 1 - | voxtally listen"
 _COLUMNS = ("time", "label", "female_probability", "pitch", "level", "female_share")
+_TALLY_HEADINGS = "".join(f"{label:>7} s" for label in SPEECH_LABELS)
 _HEADINGS = {
-    "table": "    time  sounds   p(female)   Hz   dB  female s   male s unsure s female share",
+    "table": f"    time  sounds   p(female)   Hz   dB {_TALLY_HEADINGS} female share",
     "csv": join_cells([*_COLUMNS, *(f"{label}_seconds" for label in SEGMENT_LABELS)]),
 }
 
@@ -34,29 +35,21 @@ _HEADINGS = {
 @click.option("--sample-rate", "--rate", "-r", type=options.Number(*RATE_LIMITS), default=SAMPLE_RATE, help="In Hz.")
 @click.option("--channels", "-c", type=click.IntRange(1, MAX_CHANNELS), default=1, help="Interleaved channels.")
 @click.option("--encoding", type=click.Choice(list(ENCODINGS)), default="s16le", help="The type of each sample.")
-@options.output_format(*ROW_FORMATS)
+@options.output_format(*_FORMATS)
 @options.output
-@options.confidence(SEGMENT_CONFIDENCE)
+@options.of(Stream)
 @options.model
-@click.option("--jobs", "-j", type=click.IntRange(min=1), expose_value=False, help="One stream uses one core.")
-def command(
-    sample_rate: float,
-    channels: int,
-    encoding: str,
-    output_format: str | None,
-    output: str | None,
-    confidence: float,
-    model: str,
-) -> None:
+@options.one_job
+def command(output_format: str | None, output: str | None, **settings: Any) -> None:
     """Follow raw PCM on standard input, with a line for every 0.16 s, until it ends or Ctrl-C."""
     if sys.stdin is None or sys.stdin.isatty():
         raise click.UsageError(f"Pipe raw PCM into this command, for example: {_EXAMPLE}")
-    stream = Stream(sample_rate, channels=channels, encoding=encoding, model=model, confidence=confidence)
+    stream = Stream(**settings)
     with open_output(output, ["-"]) as file:
         try:
-            _write(_follow(stream), file, choose_format(output_format, output, ROW_FORMATS))
+            _write(_follow(stream), file, options.choose_format(output_format, output, _FORMATS))
         except AudioError as error:
-            raise AudioError(f"standard input: {error}") from None
+            raise error.within("standard input") from None
 
 
 def _write(updates: Iterator[Update], file: IO[str], output_format: str) -> None:
@@ -110,5 +103,5 @@ def _line(update: Update, output_format: str) -> str:
         return ("-" if value is None else format(value, style)).rjust(width)
 
     now = cell(update.female_probability, 11, ".2f") + cell(update.pitch, 5, ".0f") + cell(update.level, 5, ".0f")
-    tally = " " + "".join(cell(update.seconds[label], 9, ".1f") for label in SEGMENT_LABELS[:3])
+    tally = " " + "".join(cell(update.seconds[label], 9, ".1f") for label in SPEECH_LABELS)
     return f"{update.time:8.2f}  {update.label:7}{now}{tally}{cell(update.female_share, 13, '.1%')}"

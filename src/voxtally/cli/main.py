@@ -10,12 +10,12 @@ from typing import Any
 import click
 
 from voxtally import __version__
+from voxtally.batch.process_settings import keep_freed_memory, thread_limits
 from voxtally.errors import VoxtallyError
-from voxtally.memory import keep_freed_memory
 
 _COMMANDS = {
     "classify": "Tell whether the voice in each clip sounds female or male.",
-    "segment": "Find who speaks when, and for how long.",
+    "segment": "Find when each kind of voice speaks, and for how long.",
     "speakers": "Judge each speaker or cue of an RTTM, SRT or VTT file.",
     "label": "Add result columns to a data set's manifest.",
     "stats": "Add up speaking time and share, by group.",
@@ -30,7 +30,7 @@ _COMMANDS = {
     "listen": "Follow live PCM on standard input.",
 }
 _EXTRA_OF_MODULE = {
-    **dict.fromkeys(("torch", "scipy", "sklearn"), "train"),
+    **dict.fromkeys(("torch", "scipy"), "train"),
     **dict.fromkeys(("fastapi", "starlette", "uvicorn", "python_multipart", "pydantic", "anyio"), "web"),
     **dict.fromkeys(("dask", "distributed", "fsspec"), "cluster"),
     "matplotlib": "plot",
@@ -54,7 +54,9 @@ class _LazyGroup(click.Group):
         try:
             return super().invoke(ctx)
         except VoxtallyError as error:
-            raise click.ClickException(str(error)) from error
+            from voxtally.cli.options import flag_of
+
+            raise click.ClickException(error.message(flag_of)) from error
         except BrokenPipeError:
             raise  # Click ends quietly.
         except OSError as error:
@@ -70,7 +72,7 @@ class _LazyGroup(click.Group):
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
 @click.version_option(__version__, prog_name="voxtally")
 def group() -> None:
-    """Tell whether a voice sounds female or male, and who speaks when and how long.
+    """Tell whether a voice sounds female or male, and how long each kind of voice speaks.
 
     The output says how a voice sounds, not who someone is.
     """
@@ -81,9 +83,7 @@ def group() -> None:
 def main() -> None:
     gc.disable()
     keep_freed_memory()
-    # Threads only slow matrices this small; parallel work uses processes. Set before NumPy loads.
-    for variable in ("OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
-        os.environ[variable] = "1"
+    os.environ.update(thread_limits())
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape", newline="")
     group(prog_name="voxtally")

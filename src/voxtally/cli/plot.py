@@ -5,8 +5,9 @@ from typing import Any
 
 import click
 
+from voxtally.api import plot
 from voxtally.cli import batches, options
-from voxtally.defaults import SEGMENT_CONFIDENCE
+from voxtally.formats.registry import PICTURE_FORMATS, format_of
 from voxtally.storage.outputs import refuse_overwrite
 
 
@@ -19,18 +20,15 @@ from voxtally.storage.outputs import refuse_overwrite
     help="A .png, .svg or .pdf file.  [default: FILE's name with .timeline.png, here]",
 )
 @options.model
-@options.confidence(SEGMENT_CONFIDENCE)
-@options.min_segment
-@options.min_pause
-@options.audio_part
+@options.of(plot)
 @options.one_job
 def command(path: str, output: str | None, **settings: Any) -> None:
     """Draw a recording's timeline over its waveform, with the probability and the pitch."""
-    from voxtally.cli.pictures import check_picture_name, save_picture
-    from voxtally.plots.timeline import plot
+    from voxtally.cli.pictures import save_picture
 
     output = output or f"{'stdin' if path == '-' else PurePath(path).name}.timeline.png"
-    check_picture_name(output, "--output")
+    if not format_of(output, PICTURE_FORMATS):
+        raise click.BadParameter("a picture's name must end in .png, .svg or .pdf", param_hint="--output")
     refuse_overwrite(output, [path, settings["model"]])
     with batches.Monitor() as monitor:
         figure = plot(batches.sources_of([path])[0], progress=monitor.heard, **settings)

@@ -1,4 +1,5 @@
 import os
+import re
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -7,46 +8,44 @@ from typing import IO, Any
 
 import click
 
+from voxtally.batch.api import segment_archive, segment_many
 from voxtally.batch.jobs import Outcome
-from voxtally.batch.timelines import segment_many
+from voxtally.batch.records import checkpoints_for
 from voxtally.cli import batches, options
-from voxtally.defaults import SEGMENT_CONFIDENCE
 from voxtally.formats import timelines
-from voxtally.formats.rows import printable, readable, write_objects, write_rows
+from voxtally.formats.registry import FORMATS, TIMELINE_FORMATS, write_rows
+from voxtally.formats.rows import printable, readable, to_json
 from voxtally.results import SEGMENT_LABELS, Timeline, female_share
 from voxtally.storage import locations
 
-_FORMATS_OF_MANY = ("table", "csv", "json", "jsonl", "rttm")
+_FILE_ENDING = re.compile(r"[^./\\]\.[A-Za-z]{2,8}$")
+_FORMATS = ("table", *TIMELINE_FORMATS)
 
 
 @click.command()
 @batches.inputs
-@options.output_format("table", *timelines.SUFFIXES)
+@options.output_format(*_FORMATS)
 @click.option("--output", "-o", metavar="PATH", help="A file, or a folder for one timeline for each recording.")
 @options.model
-@options.confidence(SEGMENT_CONFIDENCE)
-@options.min_segment
-@options.min_pause
-@options.audio_part
-@batches.resources
+@options.of(segment_many)
 def command(paths: tuple[str, ...], output_format: str | None, output: str | None, **settings: Any) -> None:
-    """Find who speaks when, and for how long.
+    """Find when each kind of voice speaks, and for how long.
 
-    A label is female, male, unsure, music, noise or silence. Give - to read standard input.
-    An output folder mirrors the tree of the inputs, in CSV unless --format says otherwise.
+    A label is a kind of voice, unsure, music, noise or silence. Give - to read standard input.
+    An output folder has the same tree as the inputs, in CSV unless --format says otherwise.
     Run again, the same command does only what is missing or outdated.
     """
     is_many = len(paths) > 1 or locations.is_folder(paths[0])
     with batches.Monitor(lambda: batches.count_audio(paths)) as monitor:
         settings["progress"] = monitor.heard
         if output is not None and _names_folder(output, is_many):
-            _mirror(paths, output, output_format or "csv", monitor, settings)
+            _fill_folder(paths, output, output_format or "csv", monitor, settings)
             return
-        output_format = output_format or timelines.format_of(output or "") or "table"
-        if is_many and output_format not in _FORMATS_OF_MANY:
+        output_format = options.choose_format(output_format, output, _FORMATS)
+        if is_many and not FORMATS[output_format].write_timelines:
             raise click.UsageError(f"A file in the {output_format} format holds one recording. Give --output FOLDER.")
         with (
-            batches.checkpoints_beside(output if is_many else None) as checkpoints,
+            checkpoints_for(output if is_many else None) as checkpoints,
             batches.open_output(output, [*paths, settings["model"]]) as file,
             closing(segment_many(batches.sources_of(paths), checkpoints=checkpoints, **settings)) as outcomes,
         ):
@@ -56,12 +55,12 @@ def command(paths: tuple[str, ...], output_format: str | None, output: str | Non
 def _names_folder(output: str, is_many: bool) -> bool:
     if output.endswith(("/", os.sep)) or locations.is_folder(output):
         return True
-    return is_many and output != "-" and not (timelines.format_of(output) or os.path.exists(output))
+    return is_many and output != "-" and not (_FILE_ENDING.search(output) or os.path.exists(output))
 
 
-def _mirror(paths: tuple[str, ...], folder: str, output_format: str, monitor: batches.Monitor, settings: Any) -> None:
-    from voxtally.batch.archive import segment_archive
-
+def _fill_folder(
+    paths: tuple[str, ...], folder: str, output_format: str, monitor: batches.Monitor, settings: Any
+) -> None:
     if "-" in paths or output_format == "table":
         raise click.UsageError("An output folder cannot take standard input, or the table format. Name a file.")
     totals: Counter[str] = Counter()
@@ -89,7 +88,7 @@ def _write_one(outcomes: Iterable[Outcome[Timeline]], file: IO[str], output_form
     (outcome,) = outcomes
     if outcome.result is None:
         if output_format in ("json", "jsonl") and file is sys.stdout:
-            write_objects([{"path": outcome.path, "error": outcome.error}], file, "jsonl")
+            file.write(to_json({"path": outcome.path, "error": outcome.error}) + "\n")
         raise click.exceptions.Exit(1)  # So that no output file appears.
     timelines.write_timeline(outcome.result, file, output_format, source=outcome.path)
     if output_format == "table":
@@ -106,9 +105,9 @@ def _write_many(outcomes: Iterable[Outcome[Timeline]], file: IO[str], output_for
                 _write_one([one], file, output_format)
             file.write("\n")
         file.write(f"All recordings\n{_summary(totals)}")
-    else:
+    elif write := FORMATS[output_format].write_timelines:
         pairs = ((one.path, str(one.error) if one.result is None else one.result) for one in outcomes)
-        timelines.write_timelines(pairs, file, output_format)
+        write(pairs, file)
 
 
 def _summary(seconds: Any) -> str:

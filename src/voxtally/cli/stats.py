@@ -5,10 +5,11 @@ import click
 
 from voxtally.batch.jobs import Outcome
 from voxtally.cli import batches, options
-from voxtally.formats.rows import ROW_FORMATS, write_rows
+from voxtally.formats.registry import ROW_FORMATS, write_rows
 from voxtally.stats.report import DEFAULT_TITLE, render_report
 from voxtally.stats.totals import tally
 from voxtally.storage import locations
+from voxtally.storage.outputs import refuse_overwrite
 
 _FORMATS = (*ROW_FORMATS, "html")
 
@@ -26,7 +27,7 @@ _FORMATS = (*ROW_FORMATS, "html")
 @options.output_format(*_FORMATS)
 @options.output
 @click.option("--title", default=DEFAULT_TITLE, help="Of the HTML report.")
-@batches.encoding
+@options.encoding
 def command(
     results: tuple[str, ...],
     by: tuple[str, ...],
@@ -40,13 +41,13 @@ def command(
     RESULTS are files or folders from segment, classify or label, or from inaSpeechSegmenter.
     The share is female / (female + male), summed from seconds. Undecided time stands beside it.
     """
-    output_format = batches.choose_format(output_format, output, _FORMATS)
+    output_format = options.choose_format(output_format, output, _FORMATS)
     groups = [name.strip() for names in by for name in names.split(",") if name.strip()]
     paths = ["/dev/stdin" if path == "-" else path for path in results]
 
     def note(outcome: Outcome[None]) -> None:
         if output and outcome.error is None:
-            locations.refuse_overwrite(output, [outcome.path])
+            refuse_overwrite(output, [outcome.path])
         # An earlier tally under the output's name is no result, and no failure either.
         if not (output and locations.absolute(output) == locations.absolute(outcome.path)):
             monitor.note(outcome)

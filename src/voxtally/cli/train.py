@@ -12,6 +12,7 @@ from voxtally.formats.rows import printable
 from voxtally.models.loading import shipped_models
 from voxtally.models.tree import MAX_DEPTH
 from voxtally.training.frame.settings import AdaptSettings, NetworkSettings
+from voxtally.training.preparation import Reading
 from voxtally.training.train import Settings, train
 from voxtally.training.tree.fit import IMPURITIES, MAX_BINS, TreeSettings
 from voxtally.training.utterance.settings import ARCHITECTURES, UtteranceSettings
@@ -44,12 +45,12 @@ _STEPS = f"Network: training steps.  [default: {_ADAPT.steps} to adapt, else {Ne
 def command(data: str, output: str, kind: str | None, hold_out: float, seed: int, **given: Any) -> None:
     """Train a tree or a network on DATA, or adapt the shipped network to it.
 
-    DATA is a CSV or TSV file with the columns path, gender and (best) speaker; a folder that holds the folders
-    female and male; or, for a tree, a table of the 20 acoustic features. The kinds from sgru on are the SGRU
-    paper's classifiers. A run that was stopped resumes when the same command is run again.
+    DATA is any manifest that `voxtally label` takes, with genders and (best) speakers; or, for a tree, a table of
+    the 20 acoustic features. The kinds from sgru on are the SGRU paper's classifiers. A run that was stopped
+    resumes when the same command is run again.
     """
-    kind = kind or ("tree" if is_feature_table(data) else "adapt")
     reading = labelled.take_reading(given)
+    kind = kind or ("tree" if is_feature_table(Reading(**reading).open(data)) else "adapt")
     settings: Settings
     if kind in _KINDS:
         settings = labelled.take(_KINDS[kind], given)

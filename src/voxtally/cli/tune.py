@@ -6,12 +6,12 @@ from typing import IO, Any
 
 import click
 
+from voxtally.batch.records import checkpoints_for
 from voxtally.cli import batches, labelled, options
 from voxtally.evaluation.reports import TextTable
-from voxtally.formats.rows import ROW_FORMATS, write_rows
+from voxtally.formats.registry import ROW_FORMATS, write_rows
 from voxtally.storage.locations import is_url
-from voxtally.training.tree.search import BINS, Candidate
-from voxtally.training.tree.tune import Tuning, tune
+from voxtally.training.tree.tune import BINS, Candidate, Tuning, tune
 from voxtally.training.utterance.settings import UtteranceSettings
 
 _TREE_OPTIONS = ("save", "figures", "hold_out", "variant", "balance")
@@ -49,7 +49,7 @@ def command(data: str, output_format: str | None, output: str | None, networks: 
     DATA is as for `voxtally train`. An AUC is of hard labels, as in the paper, so it equals the balanced accuracy.
     With --networks and --output, a run that was stopped resumes when the same command is run again.
     """
-    reading, output_format = labelled.take_reading(given), batches.choose_format(output_format, output, ROW_FORMATS)
+    reading, output_format = labelled.take_reading(given), options.choose_format(output_format, output, ROW_FORMATS)
     for_tree = {name: given.pop(name) for name in _TREE_OPTIONS}
     options.refuse_unused(for_tree if networks else given, "with --networks" if networks else "without --networks")
     if output and output == for_tree["save"]:
@@ -62,7 +62,7 @@ def command(data: str, output_format: str | None, output: str | None, networks: 
 
     seeds, settings = range(seed, seed + given["repeats"]), labelled.take(UtteranceSettings, given)
     local = None if is_url(output) else output
-    with batches.checkpoints_beside(local) as folder, batches.open_output(output, [data]) as file:
+    with checkpoints_for(local) as folder, batches.open_output(output, [data]) as file:
         with labelled.Stages() as progress:
             standings = compare_networks(
                 data, seeds=seeds, settings=settings, checkpoints=folder, progress=progress, **reading

@@ -2,11 +2,11 @@
 
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing
-from typing import IO
+from dataclasses import replace
 
-from voxtally.datasets.manifests import Entry, Labelled, Layout, Manifest, audio_finder, write_converted
+from voxtally.datasets.entries import Entry, Layout, Manifest
 from voxtally.errors import FormatError
 from voxtally.formats.text import check_order, iter_lines, parse_number, parse_seconds
 from voxtally.storage import locations
@@ -16,16 +16,13 @@ _COLUMNS = ("utterance", "recording", "path", "start", "end", "speaker", "gender
 
 class KaldiDirectory(Manifest):
     def __init__(self, name: str, layout: Layout) -> None:
-        self.name, self._encoding = name, layout.encoding
         paths = {part: locations.join(name, part) for part in ("wav.scp", "segments", "utt2spk", "spk2gender")}
         self._paths = {part: path for part, path in paths.items() if locations.fingerprint(path)}
-        if "wav.scp" not in self._paths:
-            raise FormatError(f"{name}: a folder must be a Kaldi data directory, and this has no wav.scp")
-        self.files = list(paths.values())
         above = os.path.dirname(locations.absolute(name).rstrip("/"))
         # A recipe runs two folders above data/train.
         roots = [name] if locations.is_url(name) else ["", os.path.dirname(above), above, name]
-        self._find = audio_finder(roots if layout.audio_root is None else [layout.audio_root])
+        super().__init__(name, layout, _COLUMNS, roots)
+        self.files = list(paths.values())
 
     def __iter__(self) -> Iterator[Entry]:
         rows = "segments" if "segments" in self._paths else "wav.scp"
@@ -44,20 +41,18 @@ class KaldiDirectory(Manifest):
                 path = look_up("wav.scp", recording) if rows == "segments" else rest
                 speaker = look_up("utt2spk", utterance)
                 declared = look_up("spk2gender", speaker or utterance)
-                audio, problem = self._audio(recording, path)
-                start, end = 0.0, None
+                start, end, problem = 0.0, None, _problem_of(path)
                 try:
                     start, end = _part(times) if rows == "segments" else (start, end)
                 except ValueError as error:
                     problem = str(error)
-                cells = [utterance, recording, path, start, end, speaker, declared]
-                yield Entry(number, cells, audio, start, end, speaker, declared, problem)
-
-    def write(self, rows: Iterable[Labelled], columns: Sequence[str], file: IO[str], output_format: str | None) -> None:
-        write_converted(rows, _COLUMNS, columns, file, output_format or "tsv")
+                content = [utterance, recording, path, start, end, speaker, declared]
+                cells = {key: str(cell) for key, cell in zip(_COLUMNS, content, strict=True) if cell is not None}
+                entry = self.entry(number, content, cells, problem)
+                yield replace(entry, audio=entry.audio or recording, where=f"{self._paths[rows]}, line {number}")
 
     def _pairs(self, part: str) -> Iterator[tuple[int, str, str]]:
-        for number, line in enumerate(iter_lines(self._paths[part], self._encoding), 1):
+        for number, line in enumerate(iter_lines(self._paths[part], self.layout.encoding), 1):
             if fields := line.strip("\ufeff\x1a").split(maxsplit=1):
                 yield number, fields[0], "".join(fields[1:]).strip()
 
@@ -69,14 +64,15 @@ class KaldiDirectory(Manifest):
         try:
             for number, key, value in self._pairs(part):
                 if not index.execute(insert, (part, _raw(key), _raw(value))).rowcount:
-                    raise FormatError(f"{self._paths[part]}, line {number}: {key!r} has another value further up")
+                    raise FormatError(f"{self._paths[part]}, line {number}", f"{key!r} has another value further up")
         except sqlite3.OperationalError as error:
-            raise FormatError(f"{self._paths[part]}: cannot be indexed in the temporary folder ({error})") from error
+            raise FormatError(self._paths[part], f"cannot be indexed in the temporary folder ({error})") from error
 
-    def _audio(self, recording: str, path: str) -> tuple[str, str | None]:
-        if path.startswith("|") or path.endswith("|"):
-            return recording, "wav.scp gives a shell command, which voxtally never runs. Give the file's path."
-        return self._find(path) if path else (recording, "wav.scp has no file for this recording")
+
+def _problem_of(path: str) -> str | None:
+    if path.startswith("|") or path.endswith("|"):
+        return "wav.scp gives a shell command, which voxtally never runs. Give the file's path."
+    return None if path else "wav.scp has no file for this recording"
 
 
 def _raw(text: str) -> bytes:

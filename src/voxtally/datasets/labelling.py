@@ -6,18 +6,21 @@ from contextlib import ExitStack, closing
 from itertools import chain, islice
 from typing import IO, Any
 
-from voxtally.analysis.smoothing import Smoothing
+from voxtally.analysis.pipeline import Pipeline
+from voxtally.batch.analyses import VerdictJob
 from voxtally.batch.records import checkpoints_for
-from voxtally.batch.runner import Resources
-from voxtally.datasets.manifests import Entry, Labelled, Layout, Manifest, read_manifest
+from voxtally.datasets.entries import Entry, Labelled, Layout, Manifest
+from voxtally.datasets.manifests import open_manifest
 from voxtally.datasets.summary import REVIEW_COLUMNS, DatasetSummary, Review
-from voxtally.datasets.verdicts import EntryJob, JudgedEntry, judge_entries, pool_speakers
-from voxtally.defaults import CLIP_CONFIDENCE
+from voxtally.datasets.verdicts import JudgedEntry, judge_entries, pool_speakers
 from voxtally.errors import FormatError
+from voxtally.formats.registry import format_of
 from voxtally.formats.rows import join_cells
-from voxtally.models.loading import ModelChoice, load_model
+from voxtally.models.loading import ModelChoice
+from voxtally.options import CLIP_CONFIDENCE, Options, Part, Resources
 from voxtally.storage import locations
-from voxtally.storage.outputs import StrPath
+from voxtally.storage.locations import StrPath
+from voxtally.storage.outputs import refuse_overwrite, write_whole
 
 MANIFEST_FORMATS = ("csv", "tsv", "jsonl")
 _SPEAKER_WITHIN_ROWS = 2_000
@@ -39,8 +42,8 @@ def label_manifest(
     encoding: str | None = None,
     model: ModelChoice = None,
     confidence: float = CLIP_CONFIDENCE,
-    singing: bool = False,
-    track: int = 0,
+    singing: bool = Options.singing,
+    track: int = Part.track,
     jobs: int | None = None,
     timeout: float | None = None,
     scheduler: str | None = None,
@@ -64,61 +67,54 @@ def label_manifest(
     """
     if output_format not in (None, *MANIFEST_FORMATS):
         raise ValueError(f"A manifest is written as csv, tsv or jsonl, not as {output_format!r}.")
-    root = None if audio_root is None else os.fspath(audio_root)
-    layout = Layout(audio_column, speaker_column, declared_column, root, encoding)
-    source = open_manifest(os.fspath(manifest), layout)
+    source = open_manifest(manifest, Layout(audio_column, speaker_column, declared_column, audio_root, encoding))
+    source.require(source.layout.audio, argument="audio_column")
     path = os.fspath(output) if isinstance(output, str | os.PathLike) else None
     targets = [name for name in (path, review and os.fspath(review)) if name]
     if len(set(map(locations.absolute, targets))) < len(targets):
-        raise FormatError(f"{path}: the output and the review list need different names")
+        raise FormatError(path, "the output and the review list need different names")
     for target in targets:
-        locations.refuse_overwrite(
-            target, [*source.files, *([os.fspath(model)] if isinstance(model, str | os.PathLike) else [])]
-        )
-    job = EntryJob(load_model(model), Smoothing(confidence=confidence, singing=singing))
+        refuse_overwrite(target, [*source.files, model])
+    pipeline = Pipeline(model, Options(confidence=confidence, singing=singing))
     summary = DatasetSummary()
 
     with ExitStack() as stack:
         checkpoints = stack.enter_context(checkpoints_for(path))
-        file = stack.enter_context(locations.write_text(output)) if isinstance(output, str | os.PathLike) else output
+        file = stack.enter_context(write_whole(output)) if isinstance(output, str | os.PathLike) else output
         listeners: list[Callable[[dict[str, Any]], Any]] = [on_disagreement] if on_disagreement else []
         if review is not None:
-            listing = stack.enter_context(locations.write_text(review))
+            listing = stack.enter_context(write_whole(review))
             listing.write(join_cells(REVIEW_COLUMNS) + "\n")
             listeners.append(lambda listed: listing.write(join_cells(listed.values()) + "\n"))
         entries = _checked(source, [name for name in targets if locations.fingerprint(name)], by_speaker)
-        judged = judge_entries(entries, job.keeping(checkpoints), Resources(jobs, timeout, scheduler), track)
+        judged = judge_entries(
+            entries, VerdictJob(pipeline, checkpoints), Resources(jobs, timeout, scheduler), Part(track=track)
+        )
         rows = _announced(stack.enter_context(closing(judged)), on_row)
         if by_speaker:
-            rows = pool_speakers(rows, job.model, confidence)
+            rows = pool_speakers(rows, pipeline)
         columns = (*_COLUMNS[:-1], *_SPEAKER_COLUMNS * by_speaker, _COLUMNS[-1])
         source.write(_labelled(rows, summary, listeners), columns, file, output_format or _converts(source.name, path))
     return summary
 
 
-def open_manifest(name: str, layout: Layout) -> Manifest:
-    if os.path.basename(name) == "wav.scp":
-        name = os.path.dirname(name) or "."
-    if locations.is_folder(name):
-        from voxtally.datasets.kaldi import KaldiDirectory
-
-        return KaldiDirectory(name, layout)
-    return read_manifest(name, layout)
-
-
 def _converts(manifest: str, output: str | None) -> str | None:
-    old, new = (os.path.splitext(name)[1][1:].lower() for name in (manifest, output or ""))
-    return new if new != old and new in MANIFEST_FORMATS else None
+    old, new = (os.path.splitext(name)[1].lower() for name in (manifest, output or ""))
+    if new in (old, "", ".txt"):
+        return None
+    if (chosen := "jsonl" if new == ".json" else format_of(output or "", MANIFEST_FORMATS)) is None:
+        raise FormatError(output, f"{new} is none of .csv, .tsv and .jsonl", remedy=("Name a format", "output_format"))
+    return chosen
 
 
 def _checked(manifest: Manifest, replaced: list[str], by_speaker: bool) -> Iterator[Entry]:
     entries = iter(manifest)
     head = list(islice(entries, _SPEAKER_WITHIN_ROWS))
     if by_speaker and head and not any(entry.speaker for entry in head):
-        raise FormatError(f"{manifest.name}: its first rows name no speaker. Name the column with --speaker-column.")
+        raise FormatError(manifest.name, "its first rows name no speaker", remedy=("Name the column", "speaker_column"))
     for entry in chain(head, entries):
         for name in replaced:
-            locations.refuse_overwrite(name, [entry.audio])
+            refuse_overwrite(name, [entry.audio])
         yield entry
 
 

@@ -1,183 +1,90 @@
-"""Manifests of clips, as tables or JSON lines. A row is written back as it came, with results after it."""
+"""The one reader of manifests: tables, JSON lines, Kaldi directories, and a folder for each class."""
 
 import json
 import os
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import lru_cache
-from itertools import chain
+from dataclasses import replace
+from itertools import chain, islice
+from pathlib import PurePath
 from typing import IO, Any
-from unicodedata import normalize
 
+from voxtally.audio.inputs import find_audio
+from voxtally.datasets.entries import Entry, Labelled, Layout, Manifest, distinct
+from voxtally.datasets.spellings import gender_of
 from voxtally.errors import FormatError
-from voxtally.formats.rows import join_cells, to_json, write_rows
-from voxtally.formats.tables import Column, Table, column_key, names_of
-from voxtally.formats.text import check_order, iter_lines, look_ahead, parse_seconds
+from voxtally.features import acoustic
+from voxtally.formats.rows import join_cells, to_json, unguard
+from voxtally.formats.tables import Table, column_key, names_of
+from voxtally.formats.text import iter_lines, look_ahead
 from voxtally.storage import locations
 
-AUDIO = (
-    "audio_filepath",
-    "path",
-    "audio",
-    "audio_path",
-    "file",
-    "file_name",
-    "filename",
-    "filepath",
-    "file_path",
-    "wav",
-)
-SPEAKER = ("client_id", "speaker", "speaker_id", "spk", "spk_id", "spkid")
-DECLARED = ("gender", "sex", "label")
-
-Labelled = tuple[Any, Mapping[str, Any]]
-"""An entry's `content`, and the results to add to it."""
+_ENDINGS = (".csv", ".tsv", ".txt", ".tab", ".json", ".jsonl", ".ndjson", ".scp", ".manifest")
+_KEYS_WITHIN_LINES = 1000
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
-    """One row of a manifest."""
+def open_manifest(source: locations.StrPath, layout: Layout) -> Manifest:
+    """A file's kind is told from its content. A table may hold acoustic features in place of paths."""
+    name = os.fspath(source)
+    if os.path.basename(name) == "wav.scp":
+        name = os.path.dirname(name) or "."
+    if locations.is_folder(name):
+        if not _is_kaldi(name):
+            return _ClassFolders(name, layout)
+        from voxtally.datasets.kaldi import KaldiDirectory
 
-    line: int
-    content: Any  # What its manifest needs to write it back.
-    audio: str = ""
-    start: float = 0.0
-    end: float | None = None
-    speaker: str = ""
-    declared: str = ""
-    problem: str | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Layout:
-    """Where a manifest keeps things. What is None is found by its usual names and places."""
-
-    audio_column: str | None = None
-    speaker_column: str | None = None
-    declared_column: str | None = None
-    audio_root: str | None = None
-    encoding: str | None = None
-
-
-class Manifest(ABC):
-    """Can be iterated once, in flat memory."""
-
-    name: str
-    files: Sequence[str]
-
-    @abstractmethod
-    def __iter__(self) -> Iterator[Entry]: ...
-
-    @abstractmethod
-    def write(self, rows: Iterable[Labelled], columns: Sequence[str], file: IO[str], output_format: str | None) -> None:
-        """In the manifest's own format, unless another is named."""
-
-
-def audio_finder(roots: Sequence[str]) -> Callable[[str], tuple[str, str | None]]:
-    """A call that gives a path's place below the first root that has it, or else what is wrong."""
-
-    @lru_cache(maxsize=256)
-    def find(path: str) -> tuple[str, str | None]:
-        if not path:
-            return path, "the row names no audio file"
-        places = list(dict.fromkeys(locations.join(root, path) for root in roots))
-        # Only regular files count: a row that named a pipe or a terminal would wait for ever.
-        # macOS spells accents apart from their letters, and other systems do not.
-        spellings = chain(places, (normalize(form, place) for form in ("NFC", "NFD") for place in places))
-        found = next((place for place in spellings if locations.is_url(place) or os.path.isfile(place)), None)
-        return (found, None) if found else (path, f"no such file (looked for {' and '.join(places)})")
-
-    return find
-
-
-def write_converted(
-    rows: Iterable[Labelled], own: Sequence[str], added: Sequence[str], file: IO[str], output_format: str
-) -> None:
-    """Write rows whose content is a list of cells."""
-    columns = _distinct(chain(own, added))
-    whole = (dict(zip(columns, [*cells, *map(results.get, added)], strict=True)) for cells, results in rows)
-    write_rows(whole, columns, file, output_format)
-
-
-def _distinct(names: Iterable[str]) -> list[str]:
-    """The names, with a number after each that is already taken, so that no value is overwritten."""
-    taken: dict[str, int] = {}
-    for name in names:
-        free = name
-        while free in taken:
-            taken[name] += 1
-            free = f"{name}_{taken[name]}"
-        taken[free] = 1
-    return list(taken)
-
-
-def read_manifest(name: str, layout: Layout) -> Manifest:
-    """A table or JSON lines, whichever the content is."""
+        return KaldiDirectory(name, layout)
     head, lines = look_ahead(iter_lines(name, layout.encoding))
     if head.lstrip().startswith("["):
-        raise FormatError(f"{name}: a manifest in JSON has one object on each line, and no brackets around them")
+        raise FormatError(name, "a manifest in JSON has one object on each line, and no brackets around them")
     return (_JsonManifest if head.lstrip().startswith("{") else _TableManifest)(name, lines, layout)
 
 
-def _roots(name: str, layout: Layout, is_common_voice: bool = False) -> list[str]:
-    if layout.audio_root is not None:
-        return [layout.audio_root]
+def is_manifest(name: str) -> bool:
+    """Rather than a recording, or a folder of recordings."""
+    if locations.is_folder(name):
+        return _is_kaldi(name) or _has_class_folders(name)
+    return locations.ending_of(name) in _ENDINGS
+
+
+def _is_kaldi(folder: str) -> bool:
+    return locations.fingerprint(locations.join(folder, "wav.scp")) is not None
+
+
+def _has_class_folders(folder: str) -> bool:
+    return os.path.isdir(folder) and any(map(gender_of, os.listdir(folder)))
+
+
+def _roots(name: str, is_common_voice: bool = False) -> list[str]:
     folder = os.path.dirname(name)
-    return [*[locations.join(folder, "clips")] * is_common_voice, folder, ""]
-
-
-def _part(start: float | None, end: float | None, length: float | None) -> tuple[float, float | None]:
-    start = start or 0.0
-    if end is None and length:  # As in NeMo, a length of 0 means all the rest.
-        end = round(start + length, 6)
-    return (start, None) if end is None else check_order(start, end)
+    clips = locations.join(folder, "clips")
+    return [*[clips] * (is_common_voice or os.path.isdir(clips)), folder, ""]
 
 
 class _TableManifest(Manifest):
     def __init__(self, name: str, lines: Iterator[str], layout: Layout) -> None:
-        self.name, self.files = name, [name]
-        self._audio: Column = layout.audio_column or AUDIO
-        self._speaker: Column = layout.speaker_column or SPEAKER
-        self._declared: Column = layout.declared_column or DECLARED
-        try:
-            self._table = Table(
-                name, lines, [self._audio, *filter(None, [layout.speaker_column, layout.declared_column])]
-            )
-        except FormatError as error:
-            is_about_audio = repr(AUDIO[0]) in str(error)
-            raise FormatError(f"{error}. Name the column with --audio-column.") if is_about_audio else error from None
-        has_clips = "client_id" in self._table or os.path.isdir(os.path.join(os.path.dirname(name), "clips"))
-        self._find = audio_finder(_roots(name, layout, has_clips))
+        audio = (*names_of(layout.audio), *[acoustic.NAMES[0]] * (layout.audio_column is None))
+        self._table = table = Table(name, lines, [audio], ("Name the column", "audio_column"))
+        super().__init__(name, layout, table.columns, _roots(name, "client_id" in table))
+        self.has_decimal_comma = table.separator != ","
+        for column in (layout.audio, layout.speaker, layout.declared, "offset", "start", "end", "duration"):
+            table.find(column)  # Raises if it stands twice.
 
     def __iter__(self) -> Iterator[Entry]:
-        has_offset = "offset" in self._table  # Without one, a duration only describes the clip, in any unit.
-        has_part = has_offset or ("start" in self._table and ("end", "stop") in self._table)
         for row in self._table.rows():
-            audio, problem = self._find(row[self._audio])
-            start, end = 0.0, None
-            try:
-                if has_part:
-                    length = row.seconds("duration") if has_offset else None
-                    start, end = _part(row.seconds(("offset", "start")), row.seconds(("end", "stop")), length)
-            except (FormatError, ValueError) as error:
-                problem = str(error).removeprefix(f"{row.where}: ")
-            if row.problem:  # Its cells may have slipped into the wrong columns.
-                audio, problem = "", row.problem
-            content = (row.source, row.cells)
-            yield Entry(row.line, content, audio, start, end, row[self._speaker], row[self._declared], problem)
+            cells = dict(zip(self._table.keys, map(unguard, map(str.strip, row.cells)), strict=True))
+            yield self.entry(row.line, (row.source, row.cells), cells, row.problem)
 
-    def write(self, rows: Iterable[Labelled], columns: Sequence[str], file: IO[str], output_format: str | None) -> None:
+    def write(self, rows: Iterable[Labelled], added: Sequence[str], file: IO[str], output_format: str | None) -> None:
+        """A row is written back as it came, unless the format changes."""
         table = self._table
         if output_format not in (None, "tsv" if table.separator == "\t" else "csv"):
-            cells = ((content[1], results) for content, results in rows)
-            write_converted(cells, table.columns, columns, file, str(output_format))
+            super().write(((content[1], results) for content, results in rows), added, file, output_format)
             return
-        added = _distinct([*table.keys, *columns])[len(table.keys) :]
-        file.write(f"{self._mark()}{table.header}{table.separator}{table.separator.join(added)}{table.line_ending}")
+        names = distinct([*table.keys, *added])[len(table.keys) :]
+        file.write(f"{self._mark()}{table.header}{table.separator}{table.separator.join(names)}{table.line_ending}")
         for (source, _), results in rows:
-            file.write(f"{source}{table.separator}{join_cells(map(results.get, columns), table.separator)}")
+            file.write(f"{source}{table.separator}{join_cells(map(results.get, added), table.separator)}")
             file.write(table.line_ending)
 
     def _mark(self) -> str:
@@ -189,56 +96,54 @@ class _TableManifest(Manifest):
 
 
 class _JsonManifest(Manifest):
-    def __init__(self, name: str, lines: Iterator[str], layout: Layout) -> None:
-        self.name, self.files = name, [name]
-        self._lines, self._layout = lines, layout
-        self._find = audio_finder(_roots(name, layout))
+    is_cut_to_duration = True  # As NeMo reads it.
 
-    def __iter__(self) -> Iterator[Entry]:
-        is_first = True
-        for number, line in enumerate(self._lines, 1):
+    def __init__(self, name: str, lines: Iterator[str], layout: Layout) -> None:
+        objects = self._objects(lines)
+        head = list(islice(objects, _KEYS_WITHIN_LINES))
+        if head[0][2] is None:
+            cause = "a manifest in JSON has one whole object on each line, and this is not one"
+            raise FormatError(f"{name}, line {head[0][0]}", cause)
+        self._lines = chain(head, objects)
+        super().__init__(name, layout, list(dict.fromkeys(key for *_, one in head for key in one or ())), _roots(name))
+
+    @staticmethod
+    def _objects(lines: Iterator[str]) -> Iterator[tuple[int, str, Mapping[str, Any] | None]]:
+        for number, line in enumerate(lines, 1):
             if text := line.strip("\ufeff\x1a \t\r\n"):
                 fields = None
                 with suppress(ValueError, RecursionError):
                     fields = json.loads(text)
-                if is_first:
-                    self._check(number, fields)
-                    is_first = False
-                if isinstance(fields, dict):
-                    yield self._entry(number, text, fields)
-                else:
-                    content = (to_json({"unreadable_line": text}), ["unreadable_line"])
-                    yield Entry(number, content, problem="the line is not a JSON object")
+                yield number, text, fields if isinstance(fields, dict) else None
 
-    def _check(self, number: int, fields: Any) -> None:
-        where = f"{self.name}, line {number}"
-        if not isinstance(fields, dict):
-            raise FormatError(f"{where}: a manifest in JSON has one whole object on each line, and this is not one")
-        audio = names_of(self._layout.audio_column or AUDIO)
-        if not set(map(column_key, audio)) & set(map(column_key, fields)):
-            found = ", ".join(repr(key[:30]) for key in list(fields)[:20])
-            raise FormatError(f"{where}: there is no key {audio[0]!r} (found: {found}). Name it with --audio-column.")
+    def __iter__(self) -> Iterator[Entry]:
+        for number, text, fields in self._lines:
+            if fields is None:
+                content = (to_json({"unreadable_line": text}), ["unreadable_line"])
+                yield self.entry(number, content, {}, "the line is not a JSON object")
+            else:
+                cells = {column_key(key): str(value).strip() for key, value in fields.items() if value is not None}
+                yield self.entry(number, (text, list(fields)), cells)
 
-    def _entry(self, number: int, text: str, fields: dict[str, Any]) -> Entry:
-        values = {column_key(key): str(value).strip() for key, value in fields.items() if value is not None}
-
-        def value(column: Column) -> str:
-            return next((values[key] for key in map(column_key, names_of(column)) if key in values), "")
-
-        layout = self._layout
-        audio, problem = self._find(value(layout.audio_column or AUDIO))
-        start, end = 0.0, None
-        try:
-            offset, length = (parse_seconds(value(key) or "0") for key in ("offset", "duration"))
-            start, end = _part(offset, None, length)
-        except ValueError as error:
-            problem = str(error)
-        speaker, declared = value(layout.speaker_column or SPEAKER), value(layout.declared_column or DECLARED)
-        return Entry(number, (text, list(fields)), audio, start, end, speaker, declared, problem)
-
-    def write(self, rows: Iterable[Labelled], columns: Sequence[str], file: IO[str], output_format: str | None) -> None:
+    def write(self, rows: Iterable[Labelled], added: Sequence[str], file: IO[str], output_format: str | None) -> None:
         if output_format not in (None, "jsonl"):
-            raise FormatError(f"{self.name}: JSON lines have no fixed columns, so they stay JSON lines. Use .jsonl.")
+            raise FormatError(self.name, "JSON lines have no fixed columns, so they stay JSON lines. Use .jsonl.")
         for (text, keys), results in rows:
-            added = dict(zip(_distinct([*keys, *columns])[len(keys) :], map(results.get, columns), strict=True))
-            file.write(f"{text[:-1]}{'' if text[1:-1].strip() == '' else ', '}{to_json(added)[1:]}\n")
+            new = dict(zip(distinct([*keys, *added])[len(keys) :], map(results.get, added), strict=True))
+            file.write(f"{text[:-1]}{'' if text[1:-1].strip() == '' else ', '}{to_json(new)[1:]}\n")
+
+
+class _ClassFolders(Manifest):
+    """Of CLASS/CLIP or CLASS/SPEAKER/CLIP."""
+
+    def __init__(self, name: str, layout: Layout) -> None:
+        if not _has_class_folders(name):
+            raise FormatError(name, "a folder must hold the folders 'female' and 'male', or Kaldi's wav.scp")
+        super().__init__(name, layout, ("path", "gender", "speaker"), [""])
+
+    def __iter__(self) -> Iterator[Entry]:
+        for number, audio in enumerate(find_audio(self.name), 1):
+            *folders, _ = PurePath(os.path.relpath(audio.name, self.name)).parts or [""]
+            cells = [audio.name, "".join(folders[:1]), "/".join(folders[:2]) if len(folders) > 1 else ""]
+            entry = self.entry(number, cells, dict(zip(self.columns, cells, strict=True)), audio.problem)
+            yield replace(entry, audio=audio.name, where=audio.name)

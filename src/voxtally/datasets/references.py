@@ -1,26 +1,29 @@
 """Recordings with reference timelines, from a table, a folder, or one file."""
 
+import math
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from voxtally.audio.inputs import Input, find_audio
-from voxtally.datasets.examples import PATH, limited_rows, locate, open_table
-from voxtally.datasets.genders import class_name, is_female
+from voxtally.datasets.entries import Entry, Manifest
+from voxtally.datasets.examples import limited
+from voxtally.datasets.spellings import gender_of
 from voxtally.errors import FormatError
-from voxtally.evaluation.timelines import REFERENCE_LABELS
-from voxtally.formats.tables import Row
+from voxtally.formats.registry import TIMELINE_ENDINGS
+from voxtally.formats.segments import SPELLINGS
 from voxtally.formats.timelines import read_timeline
-from voxtally.turns import Span
+from voxtally.results import Segment
 
-_ENDINGS = (".csv", ".TextGrid", ".textgrid", ".txt", ".tsv", ".json", ".jsonl", ".rttm", ".srt", ".vtt")
+_ENDINGS = tuple(dict.fromkeys((*TIMELINE_ENDINGS, *map(str.lower, TIMELINE_ENDINGS))))
+_KNOWN = tuple(dict.fromkeys(SPELLINGS.values()))
 
 
 @dataclass(frozen=True, slots=True)
 class Reference:
     audio: Input
     path: str
-    spans: list[Span]
+    segments: list[Segment]
     groups: Mapping[str, str]
     marks_pauses: bool = True
 
@@ -33,14 +36,15 @@ def timeline_beside(audio: str) -> str | None:
     )
 
 
-def references_in_table(name: str, group_columns: Sequence[str], tier: str | None) -> list[Reference | str]:
+def references_in(manifest: Manifest, group_columns: Sequence[str], tier: str | None) -> list[Reference | str]:
     """For each row, its reference or what is wrong with it."""
+    manifest.require(manifest.layout.audio, *group_columns)
     found: list[Reference | str] = []
-    for row in limited_rows(open_table(name, [PATH, *group_columns])):
+    for entry in limited(manifest):
         try:
-            found.append(_of_row(row, group_columns, tier))
+            found.append(_of_entry(manifest, entry, group_columns, tier))
         except FormatError as error:
-            found.append(str(error) if str(error).startswith(row.where) else f"{row.where}: {error}")
+            found.append(str(error.within(entry.where)))
     return found
 
 
@@ -49,31 +53,44 @@ def references_beside(source: str, path: str | None, tier: str | None) -> list[R
     found: list[Reference | str] = []
     for audio in find_audio(source):
         try:
-            found.append(f"{audio.name}: {audio.problem}" if audio.problem else _read(audio.name, path, tier, {}))
+            found.append(f"{audio.name}: {audio.problem}" if audio.problem else _read(audio, path, tier, {}))
         except FormatError as error:
             found.append(str(error))
     return found
 
 
-def _of_row(row: Row, group_columns: Sequence[str], tier: str | None) -> Reference:
+def _of_entry(manifest: Manifest, entry: Entry, group_columns: Sequence[str], tier: str | None) -> Reference:
     # A `reference` is a file, or a word for what the timeline beside the recording marks.
-    column = "timeline" if row["timeline"] else "reference" if "." in row["reference"] else None
-    groups = {name: row[name] for name in group_columns}
-    return _read(locate(row, PATH), column and locate(row, column), tier, groups, row["reference"].casefold() != "clip")
+    named = entry["timeline"] or (entry["reference"] if "." in entry["reference"] else "")
+    path, problem = manifest.locate(named) if named else (None, None)
+    if entry.problem or problem:
+        raise FormatError(entry.problem or problem)
+    groups = {name: entry[name] for name in group_columns}
+    return _read(entry.to_input(), path, tier, groups, entry["reference"].casefold() != "clip")
 
 
-def _read(audio: str, path: str | None, tier: str | None, groups: Mapping[str, str], pauses: bool = True) -> Reference:
-    if (path := path or timeline_beside(audio)) is None:
-        raise FormatError(f"{audio}: no timeline of its name lies beside it, and no CSV or TSV column gives its gender")
-    spans = [Span(span.start, span.end, _known_label(span, path)) for span in read_timeline(path, tier=tier)]
-    return Reference(Input(audio, audio), path, spans, groups, pauses)
+def _read(
+    audio: Input, path: str | None, tier: str | None, groups: Mapping[str, str], pauses: bool = True
+) -> Reference:
+    """A reference is timed from the start of its file. What lies outside the chosen part is left out."""
+    if (path := path or timeline_beside(audio.name)) is None:
+        raise FormatError(
+            audio.name, "no timeline of its name lies beside it, and no CSV or TSV column gives its gender"
+        )
+    first, last = audio.part.start, math.inf if audio.part.end is None else audio.part.end
+    segments = [
+        Segment(max(one.start, first), min(one.end, last), _known_label(one, path))
+        for one in read_timeline(path, tier=tier)
+        if one.start < last and one.end >= first
+    ]
+    return Reference(audio, path, [Segment(0, first, "unscored"), *segments], groups, pauses)
 
 
-def _known_label(span: Span, path: str) -> str:
+def _known_label(segment: Segment, path: str) -> str:
     """A speaker's name must not be scored as non-speech."""
-    if (female := is_female(span.label)) is not None:
-        return class_name(female)
-    if span.label and span.label not in REFERENCE_LABELS:
-        known = ", ".join(REFERENCE_LABELS)
-        raise FormatError(f"{path}: the label {span.label[:40]!r} at {span.start:g} s is not one of {known}")
-    return span.label
+    if gender := gender_of(segment.label):
+        return gender
+    if segment.label and segment.label not in _KNOWN:
+        known = ", ".join(_KNOWN)
+        raise FormatError(path, f"the label {segment.label[:40]!r} at {segment.start:g} s is not one of {known}")
+    return segment.label

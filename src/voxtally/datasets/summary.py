@@ -3,22 +3,18 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, get_args
+from typing import Any
 
+from voxtally.datasets.spellings import gender_of
 from voxtally.datasets.verdicts import JudgedEntry
-from voxtally.results import Clip, ClipLabel
+from voxtally.results import CLIP_LABELS, Clip
 
 SUMMARY_COLUMNS = ("voice_label", "clips", "hours", "speech_hours", "speakers")
 REVIEW_COLUMNS = ("line", "path", "start", "end", "speaker", "declared", "voice_label", "female_probability", "clips")
-# Whole values only. Any other answer that a speaker gave belongs to neither class, so it is never contradicted.
-_OPPOSITE = {
-    **dict.fromkeys(("female", "female_feminine", "f", "woman"), "male"),
-    **dict.fromkeys(("male", "male_masculine", "m", "man"), "female"),
-}
 
 
 def contradicts(verdict: Clip | None, declared: str) -> bool:
-    return verdict is not None and verdict.label == _OPPOSITE.get(declared.casefold())
+    return verdict is not None and {verdict.label, gender_of(declared)} == {"female", "male"}
 
 
 @dataclass(slots=True)
@@ -46,7 +42,7 @@ class DatasetSummary:
             self.speakers[label].add(row.entry.speaker)
 
     def table(self) -> Iterator[dict[str, Any]]:
-        for label in get_args(ClipLabel):
+        for label in CLIP_LABELS:
             hours = (self.seconds[label] / 3600, self.speech_seconds[label] / 3600)
             values = (label, self.clips[label], *hours, len(self.speakers.get(label, ())))
             yield dict(zip(SUMMARY_COLUMNS, values, strict=True))
@@ -75,6 +71,6 @@ class Review:
 def _listed(row: JudgedEntry, verdict: Clip | None, clips: int) -> dict[str, Any]:
     assert verdict
     entry = row.entry
-    part = (entry.start, entry.end) if entry.start or entry.end else (None, None)
+    part = (entry.part.start, entry.part.end) if entry.part.start or entry.part.end else (None, None)
     values = (entry.line, entry.audio, *part, entry.speaker, entry.declared, verdict.label, verdict.female_probability)
     return dict(zip(REVIEW_COLUMNS, (*values, clips), strict=True))

@@ -5,33 +5,30 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 
-from voxtally.analysis.smoothing import Smoothing
-from voxtally.audio.inputs import ending_of, find_audio
-from voxtally.batch.runner import Resources, run_job
-from voxtally.batch.tasks import iter_chunks
-from voxtally.batch.timelines import TimelineJob
-from voxtally.datasets.ages import ADULT_AGE, is_adult
-from voxtally.datasets.examples import LABEL, Dataset, open_table, read_dataset
-from voxtally.datasets.genders import is_female
-from voxtally.datasets.references import Reference, references_beside, references_in_table, timeline_beside
+from voxtally.analysis.pipeline import Pipeline
+from voxtally.batch.analyses import TimelineJob
+from voxtally.batch.runner import run_job
+from voxtally.datasets.entries import Layout
+from voxtally.datasets.examples import Dataset, read_dataset
+from voxtally.datasets.manifests import is_manifest, open_manifest
+from voxtally.datasets.references import Reference, references_beside, references_in
+from voxtally.datasets.spellings import ADULT_AGE, is_adult
 from voxtally.errors import FormatError
 from voxtally.evaluation.clips import score_clips
-from voxtally.evaluation.predictions import judge_examples
-from voxtally.evaluation.progress import StageProgress, no_progress
+from voxtally.evaluation.predictions import StageProgress, no_progress, predict_examples
 from voxtally.evaluation.reports import Evaluation, Scores
 from voxtally.evaluation.timelines import compare_timelines, score_timelines
 from voxtally.formats.rows import printable
-from voxtally.models.base import Model
-from voxtally.models.loading import ModelChoice, load_model
+from voxtally.models.loading import ModelChoice
 from voxtally.models.tree import TreeModel
-from voxtally.storage.outputs import StrPath
+from voxtally.options import Options, Resources
+from voxtally.storage import locations
+from voxtally.storage.locations import StrPath
 
 MAX_GROUPS = 5000
-_TABLE_ENDINGS = (".csv", ".tsv", ".txt", ".tab")
 _UNMARKED = "pauses not marked"
 
 
@@ -44,8 +41,12 @@ def evaluate(
     tier: str | None = None,
     label_column: str | None = None,
     speaker_column: str | None = None,
+    audio_column: str | None = None,
+    audio_root: StrPath | None = None,
+    encoding: str | None = None,
     include_children: bool = False,
-    singing: bool = False,
+    singing: bool = Options.singing,
+    min_pause: float = Options.min_pause,
     jobs: int | None = None,
     progress: StageProgress = no_progress,
 ) -> Evaluation:
@@ -58,49 +59,38 @@ def evaluate(
         reference: The timeline of a single recording, if it lies elsewhere.
         tier: Which tier of a TextGrid holds the labels.
         include_children: Count clips whose `age` is under 16 with the rest. Otherwise they are scored apart.
-        singing: Judge singers' voices too.
+
+    The columns are as for `label_manifest`, `singing` as for `classify`, and `min_pause` as for `segment`.
 
     Raises:
         FormatError: The data cannot be read, or none of it can be scored.
     """
-    name, loaded, columns = os.fspath(data), load_model(model), [by] if isinstance(by, str) else list(by)
-    if not os.path.exists(name):
-        raise FormatError(f"{name}: no such file or folder")
-    is_table = os.path.isfile(name) and ending_of(name) in _TABLE_ENDINGS
-    if reference is not None and (is_table or os.path.isdir(name)):
-        raise FormatError(f"{name}: a reference goes with one recording. A table names them in a column 'timeline'.")
-    if label_column or (LABEL in open_table(name) if is_table else _has_class_folders(name)):
-        dataset = read_dataset(
-            name,
-            label_column=label_column,
-            speaker_column=speaker_column,
-            group_columns=columns,
-            prefer_features=isinstance(loaded, TreeModel),
-            read_splits=False,
-        )
-        return _evaluate_clips(dataset, loaded, include_children, singing, jobs, progress)
-    if is_table:
-        return _evaluate_timelines(name, references_in_table(name, columns, tier), loaded, jobs, progress)
-    if columns:
-        raise FormatError(f"{name}: only a table has a column {columns[0]!r}")
-    found = references_beside(name, None if reference is None else os.fspath(reference), tier)
-    return _evaluate_timelines(name, found, loaded, jobs, progress)
-
-
-def _has_class_folders(name: str) -> bool:
-    if not os.path.isdir(name):
-        return False
-    if any(is_female(entry) is not None for entry in os.listdir(name)):
-        return True
-    return not any(timeline_beside(audio.name) for audio in islice(find_audio(name), 100))
+    name, columns = os.fspath(data), [by] if isinstance(by, str) else list(by)
+    for_timelines = Pipeline(model, Options(min_pause=min_pause))
+    if not (locations.is_url(name) or os.path.exists(name)):
+        raise FormatError(name, "no such file or folder")
+    if reference is not None and (is_manifest(name) or locations.is_folder(name)):
+        raise FormatError(name, "a reference goes with one recording. A table names them in a column 'timeline'.")
+    if not (label_column or is_manifest(name)):
+        if columns:
+            raise FormatError(name, f"only a table has a column {columns[0]!r}")
+        found = references_beside(name, None if reference is None else os.fspath(reference), tier)
+        return _evaluate_timelines(name, found, for_timelines, jobs, progress)
+    manifest = open_manifest(name, Layout(audio_column, speaker_column, label_column, audio_root, encoding))
+    if manifest.layout.declared not in manifest:
+        return _evaluate_timelines(name, references_in(manifest, columns, tier), for_timelines, jobs, progress)
+    for_clips = Pipeline(for_timelines.model, Options(singing=singing))
+    is_tree = isinstance(for_clips.model, TreeModel)
+    dataset = read_dataset(manifest, group_columns=columns, prefer_features=is_tree, read_splits=False)
+    return _evaluate_clips(dataset, for_clips, include_children, jobs, progress)
 
 
 def _evaluate_clips(
-    dataset: Dataset, model: Model, include_children: bool, singing: bool, jobs: int | None, progress: StageProgress
+    dataset: Dataset, pipeline: Pipeline, include_children: bool, jobs: int | None, progress: StageProgress
 ) -> Evaluation:
     examples = dataset.examples
     members = _members(dataset.name, [example.groups for example in examples])
-    probabilities, errors = judge_examples(examples, model, jobs, progress, singing)
+    probabilities, errors = predict_examples(examples, pipeline, jobs, progress)
     problems = [*dataset.problems, *map(printable, errors.values())]
     judged = [row for row in range(len(examples)) if row not in errors]
     _require_some(dataset.name, judged, problems)
@@ -116,7 +106,7 @@ def _evaluate_clips(
     groups = _score_groups(members, counted, score)
     return Evaluation(
         dataset.name,
-        model.info,
+        pipeline.model.info,
         score(counted),
         groups,
         apart,
@@ -124,26 +114,29 @@ def _evaluate_clips(
         inputs,
         female[counted],
         probabilities[counted],
+        dataset.unlabelled,
     )
 
 
 def _evaluate_timelines(
-    name: str, found: list[Reference | str], model: Model, jobs: int | None, progress: StageProgress
+    name: str, found: list[Reference | str], pipeline: Pipeline, jobs: int | None, progress: StageProgress
 ) -> Evaluation:
     references = [one for one in found if isinstance(one, Reference)]
     problems = [printable(one) for one in found if isinstance(one, str)]
     members = _members(name, [reference.groups for reference in references])
     seconds: dict[int, np.ndarray] = {}
-    chunks = iter_chunks(reference.audio for reference in references)
-    with closing(run_job(TimelineJob(model, Smoothing()), chunks, Resources(jobs))) as outcomes:
+    items = (reference.audio for reference in references)
+    with closing(run_job(TimelineJob(pipeline), items, Resources(jobs))) as outcomes:
         for row, (reference, outcome) in enumerate(zip(references, outcomes, strict=True)):
             if outcome.result is None:
                 problems.append(printable(str(outcome.error)))
-            elif (last := max((span.start for span in reference.spans), default=0)) > outcome.result.duration + 1:
-                length = f"the recording ends at {outcome.result.duration:g} s"
+            elif (last := max((one.start for one in reference.segments), default=0)) > (
+                end := reference.audio.part.start + outcome.result.duration
+            ) + 1:
+                length = f"the recording ends at {end:g} s"
                 problems.append(printable(f"{reference.path}: a stretch starts at {last:g} s, but {length}"))
             else:
-                seconds[row] = compare_timelines(reference.spans, outcome.result)
+                seconds[row] = compare_timelines(reference.segments, outcome.result)
             progress("scoring", row + 1, len(references))
     _require_some(name, list(seconds), problems)
 
@@ -157,7 +150,9 @@ def _evaluate_timelines(
     unmarked = sorted(set(seconds) - set(counted))
     inputs = [name, *(path for reference in references for path in (reference.audio.name, reference.path))]
     apart = {_UNMARKED: score(unmarked)} if unmarked else {}
-    return Evaluation(name, model.info, score(counted), _score_groups(members, counted, score), apart, problems, inputs)
+    return Evaluation(
+        name, pipeline.model.info, score(counted), _score_groups(members, counted, score), apart, problems, inputs
+    )
 
 
 def _require_some(name: str, rows: list[int], problems: list[str]) -> None:
@@ -173,7 +168,7 @@ def _members(name: str, cells: Sequence[Mapping[str, str]]) -> dict[str, dict[st
             members[column][value].append(row)
     for column, values in members.items():
         if len(values) > MAX_GROUPS:
-            raise FormatError(f"{name}: the column {column!r} has {len(values):,} values; the limit is {MAX_GROUPS:,}")
+            raise FormatError(name, f"the column {column!r} has {len(values):,} values; the limit is {MAX_GROUPS:,}")
     return members
 
 

@@ -2,75 +2,55 @@
 
 import base64
 from collections.abc import Mapping
-from html import escape
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from voxtally import __version__
 from voxtally.evaluation.curves import draw_calibration, draw_roc
 from voxtally.evaluation.reports import TITLES, Evaluation, Scores, TextTable
-from voxtally.formats.rows import printable
+from voxtally.formats.html import as_text, page
 from voxtally.plots.style import COLOURS, INK, new_figure, render, shortened, tidy
 
 _MOST_DRAWN_GROUPS = 40
 _STYLE = """
-body { font: 15px/1.5 system-ui, sans-serif; color: #22272e; max-width: 66rem; margin: 2rem auto; padding: 0 1rem }
-h1 { font-size: 1.5rem; margin-bottom: 0 } h2 { font-size: 1.1rem; margin: 2rem 0 .4rem }
-h1, p, li { overflow-wrap: anywhere } p { color: #59636e; margin: .3rem 0 } img { max-width: 100%; margin-top: 1.5rem }
-div { overflow-x: auto } table { border-collapse: collapse; font-variant-numeric: tabular-nums; font-size: 14px }
-th, td { padding: .3rem 1.2rem .3rem 0; text-align: left; border-bottom: 1px solid #e6e9ec; white-space: nowrap }
-thead th { border-color: #667079 } tbody th { font-weight: 400 } small { color: #59636e }
+p, li { overflow-wrap: anywhere } p { color: #55606c; margin: .3rem 0 } img { max-width: 100%; margin-top: 1.5rem }
+div { overflow-x: auto } th, td { text-align: left; white-space: nowrap }
 """
 
 
 def html_report(evaluation: Evaluation) -> str:
     scores, confusion, *by_group = map(_table, evaluation.tables())
-    body = [
-        f"<h1>{_text(evaluation.heading)}</h1>",
-        *(f"<p>{_text(line)}</p>" for line in evaluation.method.split("\n")),
-    ]
+    body = [f"<style>{_STYLE}</style>", *(f"<p>{as_text(line)}</p>" for line in evaluation.method.split("\n"))]
     if evaluation.problems:
         body.append(f'<p><a href="#problems">Rows that could not be scored: {len(evaluation.problems):,}</a></p>')
     body += [scores, _image(*_overall_figure(evaluation)), confusion]
     for table, group in zip(by_group, [*evaluation.groups.values(), {}], strict=False):
         body += [table, _group_image(group, "clip_error" if evaluation.of_clips else "ier")]
     if evaluation.problems:
-        items = "".join(f"<li>{_text(problem)}</li>" for problem in evaluation.problems)
+        items = "".join(f"<li>{as_text(problem)}</li>" for problem in evaluation.problems)
         body.append(f'<h2 id="problems">Not scored</h2><ul>{items}</ul>')
-    body.append(
-        f"<h2>About</h2><p>Made by voxtally {__version__}. Its labels say how a voice sounds, not who someone is.</p>"
-    )
-    policy = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
-    return (
-        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f'<meta http-equiv="Content-Security-Policy" content="{policy}">'
-        f"<title>{_text(evaluation.heading)}</title><style>{_STYLE}</style></head><body>\n"
-        + "\n".join(body)
-        + "\n</body></html>\n"
-    )
-
-
-def _text(text: str) -> str:
-    return escape(printable(text))
+    return page(evaluation.heading, "\n".join(body))
 
 
 def _table(table: TextTable) -> str:
     def cell(text: str) -> str:
-        value, bracket, interval = _text(text).partition(" (")
+        value, bracket, interval = as_text(text).partition(" (")
         return f"<td>{value} <small>({interval}</small></td>" if bracket else f"<td>{value}</td>"
 
-    head = "".join(f'<th scope="col">{_text(column)}</th>' for column in table.columns)
-    rows = "".join(f'<tr><th scope="row">{_text(row[0])}</th>{"".join(map(cell, row[1:]))}</tr>' for row in table.rows)
-    return f"<h2>{_text(table.title)}</h2><div><table><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table></div>"
+    head = "".join(f'<th scope="col">{as_text(column)}</th>' for column in table.columns)
+    rows = "".join(
+        f'<tr><th scope="row">{as_text(row[0])}</th>{"".join(map(cell, row[1:]))}</tr>' for row in table.rows
+    )
+    return (
+        f"<h2>{as_text(table.title)}</h2><div><table><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table></div>"
+    )
 
 
 def _image(figure: Figure, description: str) -> str:
     encoded = base64.b64encode(render(figure, "svg")).decode()
-    return f'<img alt="{_text(description)}" src="data:image/svg+xml;base64,{encoded}">'
+    return f'<img alt="{as_text(description)}" src="data:image/svg+xml;base64,{encoded}">'
 
 
 def _overall_figure(evaluation: Evaluation) -> tuple[Figure, str]:

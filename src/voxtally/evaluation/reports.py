@@ -10,8 +10,8 @@ from voxtally import __version__
 from voxtally.evaluation.clips import ClipScores
 from voxtally.evaluation.intervals import Estimate
 from voxtally.evaluation.timelines import TimelineScores
+from voxtally.formats.json_objects import FORMAT_VERSION
 
-FORMAT_VERSION = 1
 Scores = ClipScores | TimelineScores
 
 TITLES = {
@@ -53,6 +53,7 @@ class Evaluation:
     # Of each clip in `scores`, for drawing. Empty for timelines.
     is_female: np.ndarray = field(default_factory=lambda: np.zeros(0, bool), repr=False)
     probabilities: np.ndarray = field(default_factory=lambda: np.zeros(0), repr=False)
+    unlabelled: int = 0  # Rows that were left out, since they give no gender or one that is neither class.
 
     @property
     def of_clips(self) -> bool:
@@ -68,6 +69,7 @@ class Evaluation:
         if self.of_clips:
             how, unit = "The choice is forced at a probability of 0.5, and finding no speech is an error.", "speakers"
         what = f"{size_of(self.scores)}; model version {self.model['version']}."
+        what += f" Rows left out, which say neither female nor male: {self.unlabelled:,}." * bool(self.unlabelled)
         return f"{what}\n{how}\nIn brackets are 95 % bootstrap intervals over {unit}."
 
     def to_document(self) -> dict[str, Any]:
@@ -82,6 +84,7 @@ class Evaluation:
             "scores": asdict(self.scores),
             "groups": {name: {key: asdict(one) for key, one in group.items()} for name, group in self.groups.items()},
             "apart": {name: asdict(scores) for name, scores in self.apart.items()},
+            "unlabelled": self.unlabelled,
             "problems": self.problems,
         }
 

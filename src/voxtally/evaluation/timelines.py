@@ -3,32 +3,22 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 
 from voxtally.evaluation.intervals import Estimate, bootstrap
+from voxtally.results import SPEECH_LABELS, Segment
 
 FRAME_SECONDS = 0.01
 # In a reference, `speech` and `unsure` are speech of no stated gender, so any speech label is right there.
 FEMALE, MALE, OTHER_SPEECH, NON_SPEECH, _UNSCORED = range(5)
 CLASS_NAMES = ("female", "male", "unsure", "non-speech")
 _REFERENCE_NAMES = ("female", "male", "speech", "non-speech")
-_CLASS_OF_LABEL = {"female": FEMALE, "male": MALE, "unsure": OTHER_SPEECH, "speech": OTHER_SPEECH}
+_CLASS_OF_LABEL = dict.fromkeys((*SPEECH_LABELS, "speech"), OTHER_SPEECH) | {"female": FEMALE, "male": MALE}
 _CLASS_OF_LABEL |= {"overlap": _UNSCORED, "unscored": _UNSCORED}
-REFERENCE_LABELS = (*_CLASS_OF_LABEL, "music", "noise", "silence")
 
 
-class _Labelled(Protocol):
-    @property
-    def start(self) -> float: ...
-    @property
-    def end(self) -> float: ...
-    @property
-    def label(self) -> str: ...
-
-
-Stretches = Iterable[_Labelled | tuple[float, float, str]]
+Segments = Iterable[Segment | tuple[float, float, str]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +39,7 @@ class TimelineScores:
     confusion: dict[str, dict[str, float]]  # Seconds by reference, then found.
 
 
-def compare_timelines(reference: Stretches, found: Stretches) -> np.ndarray:
+def compare_timelines(reference: Segments, found: Segments) -> np.ndarray:
     """Seconds shaped (reference class, found class), in the order of CLASS_NAMES.
 
     Gaps and other labels are non-speech. Left out are stretches that the reference calls `overlap` or `unscored`,
@@ -63,9 +53,9 @@ def compare_timelines(reference: Stretches, found: Stretches) -> np.ndarray:
     return frames[:_UNSCORED] * FRAME_SECONDS
 
 
-def _in_frames(stretches: Stretches) -> np.ndarray:
+def _in_frames(segments: Segments) -> np.ndarray:
     """Rows of first frame, end frame and class. A frame belongs to the stretch that holds its centre."""
-    plain = (item if isinstance(item, tuple) else (item.start, item.end, item.label) for item in stretches)
+    plain = (item if isinstance(item, tuple) else (item.start, item.end, item.label) for item in segments)
     rows = np.array([(start, end, _CLASS_OF_LABEL.get(label, NON_SPEECH)) for start, end, label, *_ in plain], float)
     rows = rows.reshape(-1, 3)
     rows[:, :2] = np.ceil(rows[:, :2].clip(0) / FRAME_SECONDS - 0.5 - 1e-6)

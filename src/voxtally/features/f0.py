@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from voxtally.features.frontend import SAMPLE_RATE
+from voxtally.audio.chunks import SAMPLE_RATE
 
 RANGE_HZ = (60, 500)
 _SHORTEST_LAG = SAMPLE_RATE // RANGE_HZ[1]

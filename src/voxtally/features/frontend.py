@@ -5,7 +5,8 @@ from functools import cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-SAMPLE_RATE = 16_000
+from voxtally.audio.chunks import SAMPLE_RATE
+
 HOP = 320
 FFT_SIZE = 768  # 48 ms resolves the harmonics of a 70 Hz voice.
 MARGIN = (FFT_SIZE - HOP) // 2  # Samples that a frame reaches beyond its own hop, on each side.

@@ -7,8 +7,9 @@ from functools import cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from voxtally.audio.chunks import SAMPLE_RATE
 from voxtally.features.f0 import REACH, best_periods, choose_voiced, log_f0
-from voxtally.features.frontend import SAMPLE_RATE, mel_filters
+from voxtally.features.frontend import mel_filters
 
 FRAME = 410
 HOP = 160

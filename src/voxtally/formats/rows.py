@@ -2,11 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain, islice
 from typing import IO, Any
 
-ROW_FORMATS = ("table", "csv", "tsv", "jsonl", "json")
+Rows = Iterable[Mapping[str, Any]]
+RowWriter = Callable[[Rows, Sequence[str], IO[str]], None]
+
 _MEASURED_ROWS = 500  # A table's columns are as wide as these rows need.
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@].)", re.DOTALL)
 _DECIMALS = {"female_probability": 2, "median_f0": 0, "speaker_female_probability": 2}
@@ -36,28 +38,31 @@ def join_cells(values: Iterable[Any], separator: str = ",") -> str:
     return separator.join(_cell(value, separator) for value in values)
 
 
-def write_rows(
-    rows: Iterable[Mapping[str, Any]], columns: Sequence[str], file: IO[str], output_format: str = "table"
-) -> None:
-    """Write the named columns of each row. A value that is None or missing is left empty."""
-    if output_format == "table":
-        _write_table(rows, columns, file)
-    elif output_format in ("csv", "tsv"):
-        separator = "," if output_format == "csv" else "\t"
-        file.write(join_cells(columns, separator) + "\n")
-        for row in rows:
-            file.write(join_cells(map(row.get, columns), separator) + "\n")
-    elif output_format in ("json", "jsonl"):
-        write_objects(({column: row.get(column) for column in columns} for row in rows), file, output_format)
-    else:
-        raise ValueError(f"Rows are written as table, csv, tsv, json or jsonl, not as {output_format!r}.")
+def write_csv(rows: Rows, columns: Sequence[str], file: IO[str], separator: str = ",") -> None:
+    file.write(join_cells(columns, separator) + "\n")
+    for row in rows:
+        file.write(join_cells(map(row.get, columns), separator) + "\n")
 
 
-def write_objects(objects: Iterable[Any], file: IO[str], output_format: str) -> None:
-    if output_format == "jsonl":
-        for one in objects:
-            file.write(to_json(one) + "\n")
-        return
+def write_tsv(rows: Rows, columns: Sequence[str], file: IO[str]) -> None:
+    write_csv(rows, columns, file, "\t")
+
+
+def write_jsonl(rows: Rows, columns: Sequence[str], file: IO[str]) -> None:
+    for row in rows:
+        file.write(to_json({column: row.get(column) for column in columns}) + "\n")
+
+
+def write_json(rows: Rows, columns: Sequence[str], file: IO[str]) -> None:
+    write_array(({column: row.get(column) for column in columns} for row in rows), file)
+
+
+def write_document(document: Mapping[str, Any], file: IO[str]) -> None:
+    file.write(to_json(document, indent=1) + "\n")
+
+
+def write_array(objects: Iterable[Any], file: IO[str]) -> None:
+    """A JSON array, with a line for each object."""
     file.write("[")
     for index, one in enumerate(objects):
         file.write(("," if index else "") + "\n" + to_json(one))
@@ -81,7 +86,7 @@ def _cell(value: Any, separator: str) -> str:
     return '"' + text.replace('"', '""') + '"' if re.search(r'[",;|\t\r\n]|^ ', text) else text
 
 
-def _write_table(rows: Iterable[Mapping[str, Any]], columns: Sequence[str], file: IO[str]) -> None:
+def write_table(rows: Rows, columns: Sequence[str], file: IO[str]) -> None:
     rows = iter(rows)
     head = list(islice(rows, _MEASURED_ROWS))
     if len(head) < _MEASURED_ROWS:

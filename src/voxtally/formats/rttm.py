@@ -2,13 +2,17 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from pathlib import PurePath
 from typing import IO
 
 from voxtally.formats.text import at_line, parse_seconds
-from voxtally.results import Segment
-from voxtally.turns import Turn
+from voxtally.results import SPEECH_LABELS, Timeline, Turn
 
-SIGNATURE = re.compile(r"^[ \t]*(SPEAKER|SPKR-INFO)([ \t]+\S+){2}[ \t]+([\d.-]|<NA>)", re.MULTILINE | re.IGNORECASE)
+# A file with no rows at all is RTTM too, of a recording in which nobody speaks.
+SIGNATURE = re.compile(
+    r"^[ \t]*(SPEAKER|SPKR-INFO)([ \t]+\S+){2}[ \t]+([\d.-]|<NA>)|\A(\s*+;;[^\n]*+)*+\s*+\Z",
+    re.MULTILINE | re.IGNORECASE,
+)
 
 
 def parse(name: str, text: str) -> Iterator[Turn]:
@@ -25,10 +29,16 @@ def parse(name: str, text: str) -> Iterator[Turn]:
         yield Turn(start, round(start + length, 6), () if speaker == "<NA>" else (speaker,), recording=fields[1])
 
 
-def write(segments: Iterable[Segment], file: IO[str], recording: str) -> None:
-    for segment in segments:
-        times = f"{segment.start:.3f} {segment.duration:.3f}"
-        file.write(f"SPEAKER {recording_id(recording)} 1 {times} <NA> <NA> {segment.label} <NA> <NA>\n")
+def write(timeline: Timeline, file: IO[str], source: str) -> None:
+    write_many([(PurePath(source).stem, timeline)], file)
+
+
+def write_many(recordings: Iterable[tuple[str, Timeline | str]], file: IO[str]) -> None:
+    for name, timeline in recordings:
+        for segment in timeline if isinstance(timeline, Timeline) else ():
+            if segment.label in SPEECH_LABELS:
+                times = f"{segment.start:.3f} {segment.duration:.3f}"
+                file.write(f"SPEAKER {recording_id(name)} 1 {times} <NA> <NA> {segment.label} <NA> <NA>\n")
 
 
 def recording_id(name: str) -> str:

@@ -2,12 +2,12 @@
 
 import html
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import IO
 
 from voxtally.errors import FormatError
 from voxtally.formats.text import at_line, check_order, parse_seconds
-from voxtally.turns import Turn
+from voxtally.results import Timeline, Turn
 
 SIGNATURE = re.compile(r"\A\s*WEBVTT|^[ \t]*\d[\d:.,]{3,15}[ \t]*--?>", re.MULTILINE | re.IGNORECASE)
 _TIMING = re.compile(r"\s*(-?\d[\d:.,]*)\s*--?>\s*(\S*)")
@@ -39,18 +39,20 @@ def parse(name: str, text: str) -> Iterator[Turn]:
             start, end = check_order(parse_seconds(timing[1]), parse_seconds(timing[2]))
         for offset, line in enumerate(lines[index + 1 : last], index + 2):
             if "-->" in line and re.search(r"\d:\d\d", line):
-                raise FormatError(f"{name}, line {offset}: the times of this cue cannot be read")
+                raise FormatError(f"{name}, line {offset}", "the times of this cue cannot be read")
         body = "\n".join(line for line in lines[index + 1 : last] if line.strip())
         speakers, bare = _speakers(body), _MARKUP.sub("", body)
         yield Turn(start, end, speakers, cue_id, body, describes_sound=not speakers and bool(_SOUND.fullmatch(bare)))
 
 
-def write(cues: Iterable[Turn], file: IO[str], output_format: str) -> None:
-    mark = "." if output_format == "vtt" else ","
-    if output_format == "vtt":
-        file.write("WEBVTT\n\n")
-    for number, cue in enumerate(cues, 1):
-        file.write(f"{number}\n{_clock(cue.start, mark)} --> {_clock(cue.end, mark)}\n{cue.text}\n\n")
+def write_srt(timeline: Timeline, file: IO[str], source: str, decimal_mark: str = ",") -> None:
+    for number, cue in enumerate((segment for segment in timeline if segment.label != "silence"), 1):
+        file.write(f"{number}\n{_clock(cue.start, decimal_mark)} --> {_clock(cue.end, decimal_mark)}\n{cue.label}\n\n")
+
+
+def write_vtt(timeline: Timeline, file: IO[str], source: str) -> None:
+    file.write("WEBVTT\n\n")
+    write_srt(timeline, file, source, ".")
 
 
 def _clock(seconds: float, mark: str) -> str:

@@ -13,7 +13,7 @@ from itertools import chain, islice
 from voxtally.errors import FormatError
 from voxtally.formats.rows import unguard
 from voxtally.formats.text import at_line, iter_lines, parse_number, parse_seconds
-from voxtally.storage.outputs import StrPath
+from voxtally.storage.locations import StrPath
 
 Column = str | tuple[str, ...]
 """A column's name, or the names that it may go by, best first. Letter case, spaces and hyphens do not matter."""
@@ -22,7 +22,7 @@ MAX_COLUMNS = 20_000  # More than a spreadsheet has.
 _SEPARATORS = "\t,;|"
 _HEADER_WITHIN_LINES = 100
 _LINES_IN_CELL = 20  # Of a TSV file.
-_MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-"})
+MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-"})
 
 
 @lru_cache(maxsize=1024)
@@ -59,31 +59,33 @@ class Row:
 
     def number(self, column: Column) -> float | None:
         """None if the cell is empty or says NA."""
-        if (text := self[column]).casefold() in _MISSING:
+        if (text := self[column]).casefold() in MISSING:
             return None
         with at_line(self.table.name, self.line):
             return parse_number(text, decimal_comma=self.table.separator != ",")
 
     def seconds(self, column: Column) -> float | None:
         """Like `number`, but never negative, and a clock such as 1:02:03 is read too."""
-        if (text := self[column]).casefold() in _MISSING:
+        if (text := self[column]).casefold() in MISSING:
             return None
         try:
             return parse_seconds(text, decimal_comma=self.table.separator != ",")
         except ValueError as error:
-            raise FormatError(f"{self.where}: {error}") from None
+            raise FormatError(self.where, error) from None
 
 
 class Table:
     """A table that can be iterated once. Its header is the first line that holds every `required` column."""
 
-    def __init__(self, name: str, lines: Iterable[str], required: Sequence[Column]) -> None:
+    def __init__(
+        self, name: str, lines: Iterable[str], required: Sequence[Column], remedy: tuple[str, str] | None = None
+    ) -> None:
         self.name = name
         lines = iter(lines)
         head = list(islice(lines, _HEADER_WITHIN_LINES))
-        self._header_line, self.separator, self.columns = _find_header(name, head, required)
+        self._header_line, self.separator, self.columns = _find_header(name, head, required, remedy)
         if len(self.columns) > MAX_COLUMNS:
-            raise FormatError(f"{name}: more than the limit of {MAX_COLUMNS:,} columns")
+            raise FormatError(name, f"more than the limit of {MAX_COLUMNS:,} columns")
         self.header = head[self._header_line - 1].rstrip("\r\n")
         self.line_ending = "\r\n" if head[self._header_line - 1].endswith("\r\n") else "\n"
         self.keys = [column_key(column) for column in self.columns]
@@ -95,7 +97,7 @@ class Table:
         if column not in self._found:
             key = next((key for key in map(column_key, names_of(column)) if key in self.keys), None)
             if key is not None and self.keys.count(key) > 1:
-                raise FormatError(f"{self.name}: two columns are named {key!r}. Rename one of them.")
+                raise FormatError(self.name, f"two columns are named {key!r}. Rename one of them.")
             self._found[column] = None if key is None else self.keys.index(key)
         return self._found[column]
 
@@ -105,7 +107,7 @@ class Table:
     def __iter__(self) -> Iterator[Row]:
         for row in self.rows():
             if row.problem:
-                raise FormatError(f"{row.where}: {row.problem}")
+                raise FormatError(row.where, row.problem)
             yield row
 
     def rows(self) -> Iterator[Row]:
@@ -171,7 +173,7 @@ class Table:
                 number += len(taken)
                 taken.clear()
         except csv.Error as error:
-            raise FormatError(f"{self.name}, line {number}: a quote is unclosed or out of place ({error})") from None
+            raise FormatError(f"{self.name}, line {number}", f"a quote is unclosed or out of place ({error})") from None
 
 
 def read_table(path: StrPath, required: Sequence[Column], encoding: str | None = None) -> Table:
@@ -183,7 +185,9 @@ def _unquote(cell: str) -> str:
     return cell[1:-1].replace('""', '"') if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell
 
 
-def _find_header(name: str, head: list[str], required: Sequence[Column]) -> tuple[int, str, list[str]]:
+def _find_header(
+    name: str, head: list[str], required: Sequence[Column], remedy: tuple[str, str] | None
+) -> tuple[int, str, list[str]]:
     wanted = [{column_key(alias) for alias in names_of(column)} for column in required]
     nearest: tuple[int, int, list[str], Sequence[Column]] = (0, 0, [], required)
     for number, line in enumerate(head, 1):
@@ -198,10 +202,12 @@ def _find_header(name: str, head: list[str], required: Sequence[Column]) -> tupl
                 return number, separator, cells
             nearest = max(nearest, (len(required) - len(lacking), len(cells), cells, lacking), key=lambda one: one[:2])
     if not any(nearest[2]):
-        raise FormatError(f"{name}: the file is empty")
+        raise FormatError(name, "the file is empty")
     if any("\0" in line for line in head):
-        raise FormatError(f"{name}: this is not a text file. Save a spreadsheet as CSV.")
+        raise FormatError(name, "this is not a text file. Save a spreadsheet as CSV.")
     found = ", ".join(repr(cell[:30]) for cell in nearest[2][:20])
     raise FormatError(
-        f"{name}: there is no column {' or '.join(map(repr, names_of(nearest[3][0])[:4]))} (found: {found})"
+        name,
+        f"there is no column {' or '.join(map(repr, names_of(nearest[3][0])[:4]))} (found: {found})",
+        remedy=remedy,
     )

@@ -2,15 +2,13 @@
 
 import io
 import json
-import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
 
 from voxtally.errors import FormatError
-from voxtally.storage.locations import open_binary
-from voxtally.storage.outputs import StrPath
+from voxtally.storage.sources import FileSource, name_of, open_binary
 
 MAX_FILE_BYTES = 64 << 20  # Of a file that is read whole. A day's timeline is about 1 MB.
 MAX_LINE_CHARACTERS = 1 << 20
@@ -25,19 +23,20 @@ def _naming_errors(name: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise FormatError(f"{name}: cannot be read ({error.strerror or error})") from error
+        raise FormatError(name, f"cannot be read ({error.strerror or error})") from error
     except (ValueError, LookupError) as error:
-        raise FormatError(f"{name}: cannot be read as text ({error})") from error
+        raise FormatError(name, f"cannot be read as text ({error})") from error
 
 
-def iter_lines(path: StrPath, encoding: str | None = None) -> Iterator[str]:
+def iter_lines(path: FileSource, encoding: str | None = None) -> Iterator[str]:
     """The lines of a file of any size, with their endings. Stray bytes are kept, to be written back unchanged."""
-    name = os.fspath(path)
-    with _naming_errors(name), open_binary(name) as binary:
-        file = io.TextIOWrapper(binary, encoding or json.detect_encoding(binary.peek(4)), "surrogateescape", "")
+    name = name_of(path)
+    with _naming_errors(name), open_binary(path) as binary:
+        buffered = binary if isinstance(binary, io.BufferedReader) else io.BufferedReader(binary)  # type: ignore[type-var]
+        file = io.TextIOWrapper(buffered, encoding or json.detect_encoding(buffered.peek(4)), "surrogateescape", "")
         while line := file.readline(MAX_LINE_CHARACTERS):
             if len(line) == MAX_LINE_CHARACTERS:
-                raise FormatError(f"{name}: a line is longer than the limit of {MAX_LINE_CHARACTERS:,} characters")
+                raise FormatError(name, f"a line is longer than the limit of {MAX_LINE_CHARACTERS:,} characters")
             yield line
 
 
@@ -58,17 +57,17 @@ def join_lines(name: str, lines: Iterable[str]) -> str:
 
 def _check_size(name: str, size: int) -> None:
     if size > MAX_FILE_BYTES:
-        raise FormatError(f"{name}: larger than the limit of {MAX_FILE_BYTES >> 20} MB for a file of this kind")
+        raise FormatError(name, f"larger than the limit of {MAX_FILE_BYTES >> 20} MB for a file of this kind")
 
 
 def _plain(text: str) -> str:
     return re.sub(r"\r\r?\n|\r", "\n", text).replace("\ufeff", "").rstrip("\x1a")
 
 
-def read_text(path: StrPath, encoding: str | None = None) -> str:
+def read_text(path: FileSource, encoding: str | None = None) -> str:
     """A whole file, with newlines for its line endings."""
-    name = os.fspath(path)
-    with _naming_errors(name), open_binary(name) as file:
+    name = name_of(path)
+    with _naming_errors(name), open_binary(path) as file:
         return decode_text(name, file.read(MAX_FILE_BYTES + 1), encoding)
 
 
@@ -82,7 +81,7 @@ def decode_text(name: str, data: bytes, encoding: str | None = None) -> str:
         )
     if text is None:
         raise FormatError(
-            f"{name}: not text in UTF-8, UTF-16 or Windows-1252. Name its encoding, as --encoding cp1251."
+            name, "not text in UTF-8, UTF-16 or Windows-1252", remedy=("Name its encoding, such as cp1251,", "encoding")
         )
     return _plain(str(text))
 
@@ -128,4 +127,4 @@ def at_line(name: str, line: int) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        raise FormatError(f"{name}, line {line}: {error}") from None
+        raise FormatError(f"{name}, line {line}", error) from None

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from typing import IO
 
 from voxtally.errors import FormatError
+from voxtally.formats.segments import SPELLINGS
 from voxtally.formats.text import check_order, parse_seconds
-from voxtally.results import Timeline
-from voxtally.turns import Span
+from voxtally.results import Segment, Timeline
 
-SIGNATURE = re.compile(r'File type\s*=\s*"ooTextFile', re.IGNORECASE)
+SIGNATURE: re.Pattern[str] = re.compile(r'\A.{0,500}?File type\s*=\s*"ooTextFile', re.IGNORECASE | re.DOTALL)
 TIER = "voice"
 # A string, a number, or what stands between them: a comment, an index in brackets, or a word.
 _TOKEN = re.compile(r'"(?P<text>(?:[^"]|"")*+)"|(?P<number>[-+.\d][^\s"]*)|![^\n]*|\[\s?\d*\s?\]|[^\s"=\[]+')
 
 
-def parse(name: str, text: str) -> dict[str, list[Span]]:
+def parse(name: str, text: str) -> dict[str, list[Segment]]:
     """The labelled intervals of each interval tier."""
     tokens = (token for token in _TOKEN.finditer(text) if token.lastgroup)
     position = 0
@@ -30,13 +30,13 @@ def parse(name: str, text: str) -> dict[str, list[Span]]:
             )
         return token[kind].replace('""', '"')
 
-    def intervals(count: int) -> Iterator[Span]:
+    def intervals(count: int) -> Iterator[Segment]:
         for _ in range(count):
             start, end = check_order(parse_seconds(take("number")), parse_seconds(take("number")))
             if label := take("text").strip():
-                yield Span(start, end, label)
+                yield Segment(start, end, label)
 
-    tiers: dict[str, list[Span]] = {}
+    tiers: dict[str, list[Segment]] = {}
     try:
         _, kind, _, _ = take("text"), take("text"), take("number"), take("number")
         if kind.casefold() != "textgrid":
@@ -50,15 +50,29 @@ def parse(name: str, text: str) -> dict[str, list[Span]]:
                     take("number"), take("text")
     except ValueError as error:
         line = text.count("\n", 0, position) + 1
-        raise FormatError(f"{name}, line {line}: {error}") from None
+        raise FormatError(f"{name}, line {line}", error) from None
     return tiers
 
 
-def write(timeline: Timeline, file: IO[str]) -> None:
+def read(name: str, text: str, tier: str | None) -> Iterator[tuple[None, Segment]]:
+    tiers = parse(name, text)
+    if tier is not None:
+        suitable = [tier] if tier in tiers else []
+    elif len(tiers) == 1 or TIER in tiers:
+        suitable = [TIER if TIER in tiers else next(iter(tiers))]
+    else:
+        suitable = [key for key, spans in tiers.items() if any(one.label.casefold() in SPELLINGS for one in spans)]
+    if len(suitable) != 1:
+        found = ", ".join(map(repr, tiers)) or "none"
+        raise FormatError(name, f"name the interval tier of voices {tier or TIER!r} (found: {found})")
+    return ((None, segment) for segment in tiers[suitable[0]])
+
+
+def write(timeline: Timeline, file: IO[str], source: str) -> None:
     # The grid starts at 0, so that it lines up with the whole sound. Praat refuses one of no length.
-    spans = [Span(segment.start, segment.end, segment.label) for segment in timeline] or [Span(0, 0.001, "")]
+    spans = [Segment(segment.start, segment.end, segment.label) for segment in timeline] or [Segment(0, 0.001, "")]
     if spans[0].start:
-        spans.insert(0, Span(0, spans[0].start, ""))
+        spans.insert(0, Segment(0, spans[0].start, ""))
     end = spans[-1].end
     file.write(
         f'File type = "ooTextFile"\nObject class = "TextGrid"\n\nxmin = 0\nxmax = {end}\ntiers? <exists>\nsize = 1\n'

@@ -5,16 +5,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from itertools import accumulate
 from pathlib import PurePath
-from typing import IO, Any
+from typing import IO, Any, cast
 
-from voxtally import __version__
 from voxtally.errors import FormatError
-from voxtally.formats import rttm, subtitles
-from voxtally.formats.rows import to_json, write_rows
-from voxtally.formats.text import MAX_SECONDS
-from voxtally.turns import Speakers, Turn
+from voxtally.formats import rttm
+from voxtally.formats.json_objects import result_header
+from voxtally.formats.registry import recognise, write_rows
+from voxtally.formats.rows import write_document
+from voxtally.formats.text import MAX_SECONDS, read_text
+from voxtally.results import Speakers, Turn
+from voxtally.storage.sources import FileSource, is_file_source, name_of
 
-FORMAT_VERSION = 1
 MAX_TURNS = 200_000  # A day of subtitles has about 25,000.
 MAX_TURNS_AT_ONCE = 100
 
@@ -23,18 +24,17 @@ _SPEAKER_COLUMNS = ("speaker", *_VERDICT, "turns", "overlap_seconds")
 _CUE_COLUMNS = ("id", "start", "end", "speaker", "speaker_label", *_VERDICT, "overlap_seconds", "text")
 
 
-def parse_turns(name: str, text: str) -> list[Turn] | None:
-    """The turns of an RTTM, SRT or VTT file, or None if the text is none of these."""
-    if subtitles.SIGNATURE.search(text):
-        return list(subtitles.parse(name, text))
-    if rttm.SIGNATURE.search(text) or all(line.startswith(";;") for line in text.split("\n") if line.strip()):
-        return list(rttm.parse(name, text))
-    return None
-
-
-def choose_turns(name: str, turns: Iterable[Turn], recording: str | None, audio_name: str) -> list[Turn]:
+def read_turns(
+    source: FileSource | Iterable[Turn], audio_name: str, recording: str | None = None, encoding: str | None = None
+) -> list[Turn]:
     """Those of one recording: the named one, else the only one, else the one that is named like the audio."""
-    turns = list(turns)
+    name = "the turns"
+    if is_file_source(source):
+        name, text = name_of(source), read_text(source, encoding)
+        if (read := recognise(text).read_turns) is None:
+            raise FormatError(name, "not an RTTM, SRT or WebVTT file")
+        source = read(name, text)
+    turns = list(cast(Iterable[Turn], source))
     known = list(dict.fromkeys(turn.recording for turn in turns if turn.recording is not None))
     if len(known) > 1 or (known and recording is not None):
         path = PurePath(audio_name)
@@ -42,7 +42,7 @@ def choose_turns(name: str, turns: Iterable[Turn], recording: str | None, audio_
         if (chosen := next((one for one in wanted if one in known), None)) is None:
             found = ", ".join(map(repr, known[:10])) + (", and more" if len(known) > 10 else "")
             missing = f"there is no recording {recording or path.stem!r} (found: {found})"
-            raise FormatError(f"{name}: {missing}. Choose one with --recording.")
+            raise FormatError(name, missing, remedy=("Choose one", "recording"))
         turns = [turn for turn in turns if turn.recording == chosen]
     _check(name, turns)
     return turns
@@ -50,13 +50,13 @@ def choose_turns(name: str, turns: Iterable[Turn], recording: str | None, audio_
 
 def _check(name: str, turns: Sequence[Turn]) -> None:
     if len(turns) > MAX_TURNS:
-        raise FormatError(f"{name}: more than the limit of {MAX_TURNS:,} turns")
+        raise FormatError(name, f"more than the limit of {MAX_TURNS:,} turns")
     for turn in turns:
         if not 0 <= turn.start <= turn.end <= 2 * MAX_SECONDS:
-            raise FormatError(f"{name}: a turn cannot run from {turn.start} s to {turn.end} s")
+            raise FormatError(name, f"a turn cannot run from {turn.start} s to {turn.end} s")
     changes = sorted(change for turn in turns for change in ((turn.start, 1), (turn.end, -1)))
     if max(accumulate(step for _, step in changes), default=0) > MAX_TURNS_AT_ONCE:
-        raise FormatError(f"{name}: more than the limit of {MAX_TURNS_AT_ONCE} turns overlap at one moment")
+        raise FormatError(name, f"more than the limit of {MAX_TURNS_AT_ONCE} turns overlap at one moment")
 
 
 def speaker_rows(result: Speakers) -> Iterator[dict[str, Any]]:
@@ -88,10 +88,7 @@ def cue_rows(result: Speakers) -> Iterator[dict[str, Any]]:
 def speakers_document(result: Speakers, source: str = "") -> dict[str, Any]:
     """Both kinds of verdict as JSON holds them, with what produced them."""
     return {
-        "format_version": FORMAT_VERSION,
-        "voxtally": __version__,
-        "path": source,
-        "model": dict(result.model),
+        **result_header(source, result.model),
         "settings": dict(result.settings),
         "duration": result.duration,
         "damaged_seconds": result.damaged_seconds,
@@ -105,7 +102,7 @@ def write_speakers(
 ) -> None:
     """JSON holds everything. Rows are `by` speaker or cue: by default, cues for subtitles and speakers for RTTM."""
     if output_format == "json":
-        file.write(to_json(speakers_document(result, source), indent=1) + "\n")
+        write_document(speakers_document(result, source), file)
         return
     has_text = any(judged.turn.text is not None for judged in result.turns)
     if (by or ("cue" if has_text or (result.turns and not result) else "speaker")) == "speaker":

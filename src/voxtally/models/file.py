@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,10 +12,25 @@ import numpy as np
 import safetensors.numpy
 
 from voxtally.errors import ModelError
-from voxtally.storage.outputs import StrPath, write_whole
+from voxtally.storage.locations import StrPath
+from voxtally.storage.outputs import write_whole
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_BYTES = 256 << 20
+# What every frame network of format 1 had, and so did not state.
+_NETWORK_OF_FORMAT_1 = {
+    "classes": {"sounds": ["speech", "song", "music", "noise"], "voices": ["female"]},
+    "costs": {
+        "activity_bias": 0.5,
+        "activity_change": 4.0,
+        "speech_bias": 0.5,
+        "speech_change": 20.0,
+        "music_distrust": 0.5,
+        "lenient_bias": 1.0,
+        "voice_change": 30.0,
+        "voice_change_in_pause": 12.0,
+    },
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +39,7 @@ class ModelFile:
 
     kind: str
     name: str
-    settings: dict[str, Any]  # Front end, shape and calibration.
+    settings: dict[str, Any]  # Front end, shape, classes, costs and calibration.
     weights: dict[str, np.ndarray]
     provenance: dict[str, Any] = field(default_factory=dict)
 
@@ -53,19 +68,26 @@ class ModelFile:
         where = os.fspath(path)
         try:
             if Path(path).stat().st_size > MAX_BYTES:
-                raise ModelError(f"{where}: larger than the {MAX_BYTES >> 20} MB that a model may be")
+                raise ModelError(where, f"larger than the {MAX_BYTES >> 20} MB that a model may be")
             with safetensors.safe_open(where, "numpy") as file:
                 header = json.loads(file.metadata()["voxtally"])
                 if header["format_version"] > FORMAT_VERSION:
-                    raise ModelError(f"{where}: made by a newer voxtally. Upgrade to open it.")
+                    raise ModelError(where, "made by a newer voxtally. Upgrade to open it.")
                 weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
             model = cls(
                 str(header["kind"]), str(header["name"]), dict(header["settings"]), weights, dict(header["provenance"])
             )
         except OSError as error:
-            raise ModelError(f"{where}: cannot be read ({error.strerror or error})") from error
+            raise ModelError(where, f"cannot be read ({error.strerror or error})") from error
         except (safetensors.SafetensorError, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-            raise ModelError(f"{where}: not a voxtally model file, or a damaged one") from error
+            raise ModelError(where, "not a voxtally model file, or a damaged one") from error
         if not all(np.isfinite(array).all() for array in weights.values()):
-            raise ModelError(f"{where}: the weights hold NaN or infinity")
-        return model
+            raise ModelError(where, "the weights hold NaN or infinity")
+        return _from_format_1(model) if header["format_version"] == 1 else model
+
+
+def _from_format_1(stored: ModelFile) -> ModelFile:
+    settings = stored.settings | {"calibration": {"female": stored.settings.get("calibration", {})}}
+    model = replace(stored, settings=settings | (_NETWORK_OF_FORMAT_1 if stored.kind == "frame-network" else {}))
+    vars(model)["version"] = stored.version  # Stored results quote it.
+    return model

@@ -8,7 +8,7 @@ from pathlib import Path
 from voxtally.errors import ModelError
 from voxtally.models.base import Model
 from voxtally.models.file import ModelFile
-from voxtally.storage.outputs import StrPath
+from voxtally.storage.locations import StrPath
 
 ModelChoice = Model | StrPath | None
 
@@ -33,9 +33,7 @@ def load_model(model: ModelChoice = None) -> Model:
     if isinstance(path, str) and path.isidentifier() and (_SHIPPED / f"{path}.safetensors").exists():
         path = _SHIPPED / f"{path}.safetensors"
     if not os.path.isfile(path):
-        raise ModelError(
-            f"{os.fspath(path)}: no such model file. The shipped models are: {', '.join(shipped_models())}."
-        )
+        raise ModelError(os.fspath(path), f"no such model file. The shipped models are: {', '.join(shipped_models())}.")
     status = os.stat(path)
     return _load(os.fspath(path), (status.st_ino, status.st_mtime_ns, status.st_size))
 
@@ -44,10 +42,10 @@ def load_model(model: ModelChoice = None) -> Model:
 def _load(path: str, _identity: tuple[int, int, int]) -> Model:
     file = ModelFile.read(path)
     if file.kind not in _CLASSES:
-        raise ModelError(f"{path}: this voxtally cannot run a model of kind {file.kind!r}")
+        raise ModelError(path, f"this voxtally cannot run a model of kind {file.kind!r}")
     module, name = _CLASSES[file.kind]
     try:
         model: Model = getattr(import_module(module), name)(file)
     except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError) as error:
-        raise ModelError(f"{path}: the settings and weights do not make a {file.kind} ({error})") from error
+        raise ModelError(path, f"the settings and weights do not make a {file.kind} ({error})") from error
     return model

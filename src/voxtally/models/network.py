@@ -6,7 +6,7 @@ import numpy as np
 
 from voxtally.errors import ModelError
 from voxtally.features import frontend
-from voxtally.models.base import OUTPUT_COUNT, Model, Window
+from voxtally.models.base import Model, Window
 from voxtally.models.file import ModelFile
 from voxtally.models.sgru import SGRULayer, fold_norm
 
@@ -28,7 +28,7 @@ class Network(Model):
         self._head = np.split(np.ascontiguousarray(weights["head.weight"].T), [shape["channels"]])
         self._head_bias = weights["head.bias"]
         # One trial step shows at load time that the shapes fit together.
-        self._run([np.zeros((2, frontend.FEATURE_COUNT), np.float32)]).reshape(1, 1, OUTPUT_COUNT)
+        self._run([np.zeros((2, frontend.FEATURE_COUNT), np.float32)]).reshape(1, 1, len(self.classes))
 
     def predict(self, windows: Sequence[Window]) -> list[np.ndarray]:
         outputs = {}
@@ -36,13 +36,13 @@ class Network(Model):
             with np.errstate(all="ignore"):
                 logits = self._run([windows[index].features for index in group])
             if not np.isfinite(logits).all():
-                raise ModelError(f"{self.file.name}: the network's output overflowed")
+                raise ModelError(self.file.name, "the network's output overflowed")
             for column, index in enumerate(group):
                 outputs[index] = logits[: windows[index].steps, column]
         return [outputs[index] for index in range(len(windows))]
 
     def _run(self, features: list[np.ndarray]) -> np.ndarray:
-        """Logits shaped (steps, windows, OUTPUT_COUNT). Time comes first, so each step is contiguous."""
+        """Logits shaped (steps, windows, classes). Time comes first, so each step is contiguous."""
         lengths = np.array([len(window) // 2 for window in features])
         steps, batch = lengths.max(), len(features)
         inputs = np.zeros((steps, batch, 2 * frontend.FEATURE_COUNT), np.float32)

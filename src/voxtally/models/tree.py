@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from voxtally.audio.chunks import SAMPLE_RATE
 from voxtally.errors import AudioError
 from voxtally.features import acoustic
-from voxtally.features.frontend import SAMPLE_RATE
 from voxtally.models.base import STEP_SECONDS, Window
 from voxtally.models.file import ModelFile
 from voxtally.models.gender_only import GenderOnlyModel
@@ -72,7 +72,9 @@ class Tree:
 
     def to_file(self, variant: str) -> ModelFile:
         weights = {name: getattr(self, name) for name in self.__dataclass_fields__}
-        return ModelFile(KIND, "tree", {"variant": variant, "features": list(acoustic.NAMES)}, weights)
+        return ModelFile(
+            KIND, "tree", {"variant": variant, "features": list(acoustic.NAMES), "calibration": {"female": {}}}, weights
+        )
 
 
 class TreeModel(GenderOnlyModel):

@@ -7,10 +7,9 @@ import numpy as np
 from voxtally.errors import ModelError
 from voxtally.features.mfcc import LAYOUTS, MFCC_COUNT, mfcc_frames
 from voxtally.models.base import Window
-from voxtally.models.encoders import PooledNetwork
+from voxtally.models.encoders import Neighbours, PooledNetwork
 from voxtally.models.file import ModelFile
 from voxtally.models.gender_only import GenderOnlyModel
-from voxtally.models.neighbours import Neighbours
 
 KIND = "utterance"
 SHORTEST_PIECE = 10  # Frames.
@@ -56,5 +55,5 @@ class UtteranceModel(GenderOnlyModel):
     def female_logits(self, windows: Sequence[Window]) -> list[np.ndarray]:
         logits = self.judge_inputs([mfcc_frames([window.samples], self._layout).inputs for window in windows])
         if any(np.isnan(values).any() for values in logits):
-            raise ModelError(f"{self.file.name}: the network's state overflowed. Train it again as 'sligru'.")
+            raise ModelError(self.file.name, "the network's state overflowed. Train it again as 'sligru'.")
         return logits

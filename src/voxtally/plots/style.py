@@ -2,25 +2,19 @@
 
 import io
 import os
-from pathlib import PurePath
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from voxtally.errors import FormatError
+from voxtally.formats.registry import PICTURE_FORMATS, format_of
 from voxtally.formats.rows import printable
-from voxtally.storage.outputs import StrPath, write_whole
+from voxtally.results import LABELS
+from voxtally.storage.locations import StrPath
+from voxtally.storage.outputs import write_whole
 
-# As on the web page.
-COLOURS = {
-    "female": "#e99b0c",
-    "male": "#0b6e63",
-    "unsure": "#7d8583",
-    "music": "#9a86e0",
-    "noise": "#b3b0a7",
-    "silence": "#e4e2dc",
-}
+COLOURS = {name: label.colour for name, label in LABELS.items()}
 INK, FAINT, GRID = "#22272e", "#667079", "#e6e9ec"
 _UNDATED = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _LONGEST_TITLE = 110
@@ -51,8 +45,8 @@ def tidy(axes: Axes, xlabel: str = "", ylabel: str = "", title: str = "") -> Axe
 
 
 def picture_format(path: StrPath) -> str:
-    if (ending := PurePath(path).suffix[1:].lower()) not in _UNDATED:
-        raise FormatError(f"{os.fspath(path)}: a picture's name must end in .png, .svg or .pdf")
+    if (ending := format_of(path, PICTURE_FORMATS)) is None:
+        raise FormatError(os.fspath(path), "a picture's name must end in .png, .svg or .pdf")
     return ending
 
 

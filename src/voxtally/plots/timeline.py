@@ -5,45 +5,16 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from voxtally.analysis.overview import Overview, overview
-from voxtally.analysis.smoothing import Smoothing
-from voxtally.audio.reader import Audio, Progress, Source
-from voxtally.defaults import MIN_PAUSE, MIN_SEGMENT, SEGMENT_CONFIDENCE
+from voxtally.analysis.overview import Overview
+from voxtally.audio.reader import Audio
 from voxtally.models.base import STEP_SECONDS
-from voxtally.models.loading import ModelChoice, load_model
 from voxtally.plots import time_axes
-from voxtally.plots.style import COLOURS, new_figure, picture_format, save_figure, tidy
-from voxtally.results import SEGMENT_LABELS
-from voxtally.storage.outputs import StrPath, refuse_overwrite
-
-
-def plot(
-    source: Source,
-    output: StrPath | None = None,
-    *,
-    sample_rate: float | None = None,
-    model: ModelChoice = None,
-    confidence: float = SEGMENT_CONFIDENCE,
-    min_segment: float = MIN_SEGMENT,
-    min_pause: float = MIN_PAUSE,
-    start: float = 0.0,
-    end: float | None = None,
-    track: int = 0,
-    progress: Progress | None = None,
-) -> Figure:
-    """Draw what `segment` finds, and write it to `output` (.png, .svg or .pdf) if that is given."""
-    audio = Audio(source, sample_rate, start, end, track, progress)
-    if output is not None:
-        picture_format(output)
-        refuse_overwrite(output, [audio.name])
-    figure = draw_timeline(overview(audio, load_model(model), Smoothing(min_segment, min_pause, confidence)), audio)
-    if output is not None:
-        save_figure(figure, output)
-    return figure
+from voxtally.plots.style import new_figure, tidy
+from voxtally.results import LABELS, SEGMENT_LABELS
 
 
 def draw_timeline(view: Overview, audio: Audio) -> Figure:
-    timeline, start, end = view.timeline, audio.start, audio.start + audio.duration
+    timeline, start, end = view.timeline, audio.part.start, audio.part.start + audio.duration
     title = "" if audio.name.startswith("<") else f"{audio.name}: "
     share = timeline.female_share
     title += "no female or male speech" if share is None else f"{share:.0%} of the speaking time sounds female"
@@ -77,11 +48,11 @@ def _draw_waveform(axes: Axes, view: Overview, start: float, end: float) -> None
     for label in SEGMENT_LABELS:
         if seconds := view.timeline.seconds[label]:
             own = np.append(labels == label, False)
-            look = {"step": "post", "color": COLOURS[label], "linewidth": 0}
+            look = {"step": "post", "color": LABELS[label].colour, "linewidth": 0}
             axes.fill_between(edges, -heights * own, heights * own, **look)  # type: ignore[arg-type]
             axes.fill_between(edges, 1.15, 1.15 + 0.25 * own, **look)  # type: ignore[arg-type]
             length = f"{seconds:.1f} s" if end - start < 60 else time_axes.clock(seconds, end - start >= 3600)
-            legend.append(Patch(color=COLOURS[label], label=f"{label} {length}"))
+            legend.append(Patch(color=LABELS[label].colour, label=f"{label} {length}"))
     axes.legend(
         handles=legend,
         ncols=len(legend),

@@ -11,7 +11,7 @@ from voxtally.errors import FormatError
 from voxtally.formats.tables import Row
 from voxtally.formats.text import at_line
 from voxtally.stats.metadata import Metadata, Slot, TimePattern, cut_at_slots, parse_moment
-from voxtally.stats.sources import FAILED, Stretch
+from voxtally.stats.sources import FAILED, ResultRow
 
 Key = tuple[str, ...]
 
@@ -30,43 +30,45 @@ class Grouping:
         self._slots = lru_cache(maxsize=64)(self._find_slots)
         self._began = lru_cache(maxsize=64)(self._find_start)
 
-    def cut(self, stretch: Stretch) -> Iterator[tuple[Key, float]]:
-        """The seconds of the stretch that fall in each group."""
+    def cut(self, result: ResultRow) -> Iterator[tuple[Key, float]]:
+        """The seconds of the result that fall in each group."""
         if not self._by:
-            yield (), stretch.end - stretch.start
+            yield (), result.end - result.start
             return
-        slots = self._slots(stretch.recording)
-        timed = [name for name in self._timed if stretch.cell(name) is None]
-        pieces = cut_at_slots(stretch.start, stretch.end, slots) if slots else [(stretch.start, stretch.end, None)]
+        slots = self._slots(result.recording)
+        timed = [name for name in self._timed if result.cell(name) is None]
+        pieces = cut_at_slots(result.start, result.end, slots) if slots else [(result.start, result.end, None)]
         for start, end, row in pieces:
-            for first, last, times in self._cut_at_hours(stretch, start, end, timed) if timed else [(start, end, {})]:
-                yield tuple([times.get(name) or self._value(name, stretch, row) for name in self._by]), last - first
+            for first, last, times in self._cut_at_hours(result, start, end, timed) if timed else [(start, end, {})]:
+                yield tuple([times.get(name) or self._value(name, result, row) for name in self._by]), last - first
 
-    def _value(self, name: str, stretch: Stretch, row: Row | None) -> str:
+    def _value(self, name: str, result: ResultRow, row: Row | None) -> str:
         if name in self._described:
             return normalize("NFC", row[name].replace("\xa0", " ")) if row else ""
-        if (value := stretch.cell(name)) is not None:
+        if (value := result.cell(name)) is not None:
             return value
         if name in ("recording", "file", "path"):
-            return stretch.recording
+            return result.recording
         if level := _FOLDER.fullmatch(name):
-            folder = posixpath.dirname(stretch.recording.replace("\\", "/"))
+            folder = posixpath.dirname(result.recording.replace("\\", "/"))
             return (
                 "".join(folder.strip("/").split("/")[int(level[1]) - 1 : int(level[1])]) if level[1] else folder or "."
             )
-        if stretch.clip or stretch.label == FAILED:  # A line of JSON may leave a key out.
+        if result.clip or result.label == FAILED:  # A line of JSON may leave a key out.
             return ""
         raise FormatError(
-            f"there is no column {name!r}. Group by recording, folder, hour or day, or give a table with --metadata."
+            f"there is no column {name!r}",
+            remedy=("Group by recording, folder, hour or day, or give a table", "metadata"),
         )
 
     def _cut_at_hours(
-        self, stretch: Stretch, start: float, end: float, names: list[str]
+        self, result: ResultRow, start: float, end: float, names: list[str]
     ) -> Iterator[tuple[float, float, dict[str, str]]]:
-        began = self._began(stretch.recording)
+        began = self._began(result.recording)
         if names != ["hour"] and not (began and (self._has_start_column or (self._pattern and self._pattern.has_date))):
             raise FormatError(
-                f"a date needs --time-pattern with %Y, %m and %d, or a column {_START_COLUMN} in --metadata"
+                f"no date is known, as from a column {_START_COLUMN} in the metadata",
+                remedy=("Say where paths hold %Y, %m and %d", "time_pattern"),
             )
         past = began.minute * 60 + began.second + began.microsecond / 1e6 if began else 0.0
         first, last = int((start + past) // 3600), int((end + past) // 3600)

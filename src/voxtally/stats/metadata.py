@@ -12,12 +12,13 @@ from itertools import pairwise, product
 from math import inf
 from unicodedata import normalize
 
+from voxtally.datasets.spellings import AUDIO
 from voxtally.errors import FormatError
 from voxtally.formats.tables import Row, read_table
 
 _Path = tuple[str, ...]
 
-_PATH = ("path", "recording", "file", "filename", "file_name")
+_PATH = ("path", "recording", *AUDIO)
 _DATES = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d %b %Y")
 _CLOCKS = ("%H:%M", "%H:%M:%S", "%I:%M %p", "%I:%M:%S %p")
 _FIELDS = {"Y": "year", "m": "month", "d": "day", "H": "hour", "M": "minute", "S": "second"}
@@ -39,7 +40,7 @@ class Metadata:
         for row in self.table:
             start, end = row.seconds("start") or 0.0, row.seconds("end")
             if end is not None and end < start:
-                raise FormatError(f"{row.where}: it ends before it starts")
+                raise FormatError(row.where, "it ends before it starts")
             self._slots[_steps(row[_PATH])].append(Slot(start, inf if end is None else end, row))
         self._by_tail: defaultdict[_Path, list[_Path]] = defaultdict(list)
         self._by_bare_path: defaultdict[_Path, list[_Path]] = defaultdict(list)
@@ -47,7 +48,7 @@ class Metadata:
             slots.sort(key=lambda slot: slot.start)
             for one, other in pairwise(slots):
                 if other.start < one.end:
-                    raise FormatError(f"{other.row.where}: line {one.row.line} already describes some of this time")
+                    raise FormatError(other.row.where, f"line {one.row.line} already describes some of this time")
             self._by_bare_path[_bare(steps)].append(steps)
             for tail in {*_tails(steps), *_tails(_bare(steps))}:
                 self._by_tail[tail].append(steps)
@@ -116,7 +117,7 @@ class TimePattern:
         self.pattern = pattern
         codes = re.findall("%(.?)", pattern)
         if not codes or not set(codes) <= _FIELDS.keys() or len(set(codes)) < len(codes) or pattern.count("*") > 3:
-            raise FormatError(f"{pattern}: a time pattern takes %Y, %m, %d, %H, %M and %S, each at most once")
+            raise FormatError(pattern, "a time pattern takes %Y, %m, %d, %H, %M and %S, each at most once")
         self.has_date = set("Ymd") <= set(codes)
         pieces = (
             rf"(?P<{_FIELDS[piece[1]]}>\d{{{4 if piece == '%Y' else 2}}})"
@@ -136,5 +137,5 @@ class TimePattern:
             try:
                 return datetime(**fields)  # type: ignore[arg-type]
             except ValueError as error:
-                raise FormatError(f"{path}: {found[0]} is not a time ({error})") from None
-        raise FormatError(f"{path}: there is no time like {self.pattern} in this path")
+                raise FormatError(path, f"{found[0]} is not a time ({error})") from None
+        raise FormatError(path, f"there is no time like {self.pattern} in this path")

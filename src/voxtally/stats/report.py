@@ -1,27 +1,23 @@
 """A tally as one HTML page, with no script and nothing to fetch."""
 
 from collections.abc import Mapping, Sequence
-from html import escape
 from importlib.resources import files
 from string import Template
 
-from voxtally import __version__
-from voxtally.formats.rows import printable
-from voxtally.results import SEGMENT_LABELS
+from voxtally.formats.html import as_text, page
+from voxtally.results import LABELS, SEGMENT_LABELS
 from voxtally.stats.totals import Group, Tally
-from voxtally.storage.locations import write_text
-from voxtally.storage.outputs import StrPath
+from voxtally.storage.locations import StrPath
+from voxtally.storage.outputs import write_whole
 
 DEFAULT_TITLE = "Speaking time by voice"
 _CHARTED_GROUPS = 100  # The table holds them all.
-_NAMES = dict(
-    zip(SEGMENT_LABELS, ("Sounds female", "Sounds male", "Undecided", "Music", "Noise", "Silence"), strict=True)
-)
+_NAMES = {name: label.title for name, label in LABELS.items()}
 
 
 def save_report(tally: Tally, path: StrPath, title: str = DEFAULT_TITLE) -> None:
     """Write a tally as a self-contained page, whole or not at all."""
-    with write_text(path) as file:
+    with write_whole(path) as file:
         file.write(render_report(tally, title))
 
 
@@ -35,31 +31,26 @@ def render_report(tally: Tally, title: str = DEFAULT_TITLE) -> str:
     left_out = "".join(
         f'<p class="warning">{what}, and are not counted: {count:,}.</p>' for what, count in counts.items() if count
     )
-    return Template(files(__package__).joinpath("report.html").read_text("utf-8")).substitute(
-        title=_text(title),
+    body = Template(files(__package__).joinpath("report.html").read_text("utf-8")).substitute(
         share=_percent(total.female_share),
         speech=_length(total.speech_seconds),
         unsure=_percent(total.unsure_share),
         recordings=f"{total.recordings:,}",
         bounds=_bounds(total),
         left_out=left_out,
-        by=_text(f" by {' and '.join(tally.by)}" if tally.by else ""),
+        by=as_text(f" by {' and '.join(tally.by)}" if tally.by else ""),
         cut=f"<p>The {_CHARTED_GROUPS} groups with the most speech, of {len(groups):,}.</p>"
         * (len(groups) > len(charted)),
         share_legend=_legend(SEGMENT_LABELS[:2]),
         share_bars="\n".join(map(_share_bar, charted)),
         time_legend=_legend(SEGMENT_LABELS),
         time_bars="\n".join(_time_bar(group, scale) for group in charted),
-        heads="".join(f"<th scope=col>{_text(name)}</th>" for name in tally.by or [""]),
+        heads="".join(f"<th scope=col>{as_text(name)}</th>" for name in tally.by or [""]),
         rows="\n".join(_table_row(group, list(map(_value, group.key))) for group in groups if tally.by),
         total=_table_row(total, ["All", *[""] * (len(tally.by) - 1)]),
-        models=_text(f" Model: {', '.join(tally.models)}." if tally.models else ""),
-        version=__version__,
+        models=as_text(f" Model: {', '.join(tally.models)}." if tally.models else ""),
     )
-
-
-def _text(text: str) -> str:
-    return escape(printable(text))
+    return page(title, body)
 
 
 def _value(value: str) -> str:
@@ -67,7 +58,7 @@ def _value(value: str) -> str:
 
 
 def _name(group: Group) -> str:
-    return _text(" · ".join(map(_value, group.key)) or "All")
+    return as_text(" · ".join(map(_value, group.key)) or "All")
 
 
 def _percent(share: float | None) -> str:
@@ -128,5 +119,5 @@ def _time_bar(group: Group, scale: float) -> str:
 def _table_row(group: Group, names: list[str]) -> str:
     times = [_clock(group.seconds[label]) for label in SEGMENT_LABELS]
     cells = [_percent(group.female_share), *times, f"{group.recordings:,}"]
-    heads = "".join(f"<th scope=row>{_text(name)}</th>" for name in names)
+    heads = "".join(f"<th scope=row>{as_text(name)}</th>" for name in names)
     return f"<tr>{heads}{''.join(f'<td>{cell}</td>' for cell in cells)}</tr>"

@@ -1,4 +1,4 @@
-"""Find result files, and read each as stretches of labelled time."""
+"""Find result files, and read each as rows of labelled time."""
 
 import os
 import posixpath
@@ -6,18 +6,19 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from voxtally.audio.inputs import ending_of, walk
+from voxtally.datasets.spellings import AUDIO
 from voxtally.errors import FormatError
-from voxtally.formats import timelines
+from voxtally.formats import json_objects, segments, timelines
+from voxtally.formats.registry import TIMELINE_ENDINGS, recognise
 from voxtally.formats.tables import Table, column_key
 from voxtally.formats.text import at_line, iter_lines, join_lines, look_ahead, parse_seconds
-from voxtally.results import SEGMENT_LABELS
+from voxtally.results import SEGMENT_LABELS, Segment
 from voxtally.storage import locations
-from voxtally.turns import Span
+from voxtally.storage.locations import ending_of, walk
 
 FAILED = "failed"
-# Where one recording has several results, the first of these counts. The last three leave out some labels.
-_ENDINGS = (".json", ".csv", ".tsv", ".jsonl", ".textgrid", ".txt", ".srt", ".vtt", ".rttm", timelines.FAILED_SUFFIX)
+# Where one recording has several results, the first of these counts.
+_ENDINGS = (*map(str.lower, TIMELINE_ENDINGS), timelines.FAILED_SUFFIX)
 _MAY_BE_EMPTY = (".rttm", ".srt")  # If nothing was heard.
 _COUNTS_AS = {label: label for label in SEGMENT_LABELS} | {
     **dict.fromkeys(("mixed", "speech", "overlap"), "unsure"),
@@ -26,7 +27,7 @@ _COUNTS_AS = {label: label for label in SEGMENT_LABELS} | {
 _CLIP_LABEL = ("speaker_voice_label", "voice_label")
 
 
-class Stretch(NamedTuple):
+class ResultRow(NamedTuple):
     recording: str
     label: str  # A segment label, FAILED, or "" for time that is not counted.
     start: float
@@ -43,63 +44,65 @@ class ResultFile:
     problem: str | None = None
     models: set[str] = field(default_factory=set)  # Filled in by reading.
 
-    def stretches(self, encoding: str | None) -> Iterator[Stretch]:
+    def rows(self, encoding: str | None) -> Iterator[ResultRow]:
         if self.problem:
-            raise FormatError(f"{self.path}: {self.problem}")
+            raise FormatError(self.path, self.problem)
         if self.path.endswith(timelines.FAILED_SUFFIX):
-            yield Stretch(self.recording, FAILED, 0, 0, _no_cell)
+            yield ResultRow(self.recording, FAILED, 0, 0, _no_cell)
             return
         head, lines = look_ahead(iter_lines(self.path, encoding))
         if not head.strip() and ending_of(self.path) not in _MAY_BE_EMPTY:
-            raise FormatError(f"{self.path}: the file is empty")
-        if head.lstrip().startswith(("{", "[")):
-            yield from self._of_objects(timelines.stream_objects(self.path, lines))
-        elif timelines.is_table(head):
+            raise FormatError(self.path, "the file is empty")
+        if (found := recognise(head).name) == "json":
+            yield from self._of_objects(json_objects.stream_objects(self.path, lines))
+        elif found == "csv":
             yield from self._of_table(Table(self.path, lines, [("label", "labels", "voice_label")]))
         else:
             for recording, spans in timelines.parse_recordings(self.path, join_lines(self.path, lines)).items():
-                for span in spans or [Span(0, 0, "")]:
+                for span in spans or [Segment(0, 0, "")]:
                     label = _counted(span.label, self.path)
-                    yield Stretch(recording or self.recording, label, span.start, span.end, _no_cell)
+                    yield ResultRow(recording or self.recording, label, span.start, span.end, _no_cell)
 
-    def _of_table(self, table: Table) -> Iterator[Stretch]:
+    def _of_table(self, table: Table) -> Iterator[ResultRow]:
         is_clips = "speech_seconds" in table
-        if not (is_clips or (timelines.START in table and timelines.END in table)):
-            raise FormatError(f"{self.path}: not a result, since it has neither start and end, nor speech_seconds")
+        if not (is_clips or (segments.START in table and segments.END in table)):
+            raise FormatError(self.path, "not a result, since it has neither start and end, nor speech_seconds")
         may_fail = "error" in table
-        path_column = ("path", "audio_filepath", "file") if is_clips else "path"
+        path_column = ("path", *AUDIO) if is_clips else "path"
         for row in table:
             recording = row[path_column] or self.recording
             if is_clips:
                 yield self._of_clip(recording, row.get, row.line, row.seconds("speech_seconds"))
             elif may_fail and row["error"]:
-                yield Stretch(recording, FAILED, 0, 0, row.get)
+                yield ResultRow(recording, FAILED, 0, 0, row.get)
             else:
-                span = timelines.span_of_row(row)
+                span = segments.segment_of_row(row)
                 label = _COUNTS_AS.get(span.label) or _counted(span.label, row.where)
-                yield Stretch(recording, label, span.start, span.end, row.get)
+                yield ResultRow(recording, label, span.start, span.end, row.get)
 
-    def _of_objects(self, objects: Iterable[tuple[int, dict[str, Any]]]) -> Iterator[Stretch]:
+    def _of_objects(self, objects: Iterable[tuple[int, dict[str, Any]]]) -> Iterator[ResultRow]:
         for line, one in objects:
             cell = _cells_of(one)
-            recording = cell("path") or cell("audio_filepath") or self.recording
+            recording = next(filter(None, map(cell, ("path", *AUDIO))), self.recording)
             if isinstance(model := one.get("model"), Mapping):
                 self.models.add(describe_model(model))
             with at_line(self.path, line):
                 if (seconds := cell("speech_seconds")) is not None:
                     yield self._of_clip(recording, cell, line, parse_seconds(seconds) if seconds else None)
                 elif cell("error"):
-                    yield Stretch(recording, FAILED, 0, 0, cell)
+                    yield ResultRow(recording, FAILED, 0, 0, cell)
                 else:
-                    for span in timelines.spans_of_object(one):
+                    for span in segments.segments_of_object(one):
                         label = _counted(span.label, f"{self.path}, line {line}")
-                        yield Stretch(recording, label, span.start, span.end, cell)
+                        yield ResultRow(recording, label, span.start, span.end, cell)
 
-    def _of_clip(self, recording: str, cell: Callable[[str], str | None], line: int, seconds: float | None) -> Stretch:
+    def _of_clip(
+        self, recording: str, cell: Callable[[str], str | None], line: int, seconds: float | None
+    ) -> ResultRow:
         if seconds is None:
-            return Stretch(recording, FAILED, 0, 0, cell, line)
+            return ResultRow(recording, FAILED, 0, 0, cell, line)
         label = cell(_CLIP_LABEL[0]) or cell(_CLIP_LABEL[1]) or cell("label") or ""
-        return Stretch(recording, _counted(label.casefold(), f"{self.path}, line {line}"), 0, seconds, cell, line)
+        return ResultRow(recording, _counted(label.casefold(), f"{self.path}, line {line}"), 0, seconds, cell, line)
 
 
 def describe_model(model: Mapping[str, Any]) -> str:
@@ -122,7 +125,7 @@ def _cells_of(one: dict[str, Any]) -> Callable[[str], str | None]:
 
 def _counted(label: str, where: str) -> str:
     if label not in _COUNTS_AS:
-        raise FormatError(f"{where}: the label {label[:40]!r} is none of {', '.join(SEGMENT_LABELS)}")
+        raise FormatError(where, f"the label {label[:40]!r} is none of {', '.join(SEGMENT_LABELS)}")
     return _COUNTS_AS[label]
 
 

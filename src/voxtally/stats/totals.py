@@ -9,12 +9,12 @@ from typing import Any
 
 from voxtally.batch import records
 from voxtally.batch.jobs import Outcome
-from voxtally.errors import FormatError
+from voxtally.errors import Failure, FormatError
 from voxtally.results import SEGMENT_LABELS, SPEECH_LABELS, female_share
 from voxtally.stats.groups import Grouping, Key
 from voxtally.stats.metadata import Metadata, TimePattern
 from voxtally.stats.sources import FAILED, ResultFile, describe_model, find_results
-from voxtally.storage.outputs import StrPath
+from voxtally.storage.locations import StrPath
 
 _RECORDINGS = "recordings"
 _TICKS = 1_000_000  # In a second. Whole numbers add up the same in any order.
@@ -103,7 +103,7 @@ def tally(
                 sums[key].update(found)
             models |= file.models or _recorded_models(file)
         except FormatError as problem:
-            error = str(problem) if str(problem).startswith(file.path) else f"{file.path}: {problem}"
+            error = Failure(problem if problem.is_about(file.path) else problem.within(file.path))
             errors.append(error)
         if on_file:
             on_file(Outcome(file.path, None, error))
@@ -116,13 +116,13 @@ def _add_up(file: ResultFile, grouping: Grouping, encoding: str | None) -> dict[
     """The sums of each group, and of all under None."""
     sums: defaultdict[Key | None, Counter[str]] = defaultdict(Counter)
     latest: dict[Key | None, tuple[str, int]] = {}
-    for stretch in file.stretches(encoding):
-        for group, seconds in grouping.cut(stretch):
+    for result in file.rows(encoding):
+        for group, seconds in grouping.cut(result):
             for key in (group, None):
-                if latest.get(key) != (stretch.recording, stretch.clip):
-                    latest[key] = stretch.recording, stretch.clip
-                    sums[key][FAILED if stretch.label == FAILED else _RECORDINGS] += 1
-                sums[key][stretch.label] += round(seconds * _TICKS)
+                if latest.get(key) != (result.recording, result.clip):
+                    latest[key] = result.recording, result.clip
+                    sums[key][FAILED if result.label == FAILED else _RECORDINGS] += 1
+                sums[key][result.label] += round(seconds * _TICKS)
     return sums
 
 

@@ -1,5 +1,6 @@
 """Check labelled clips, divide them by speaker and measure them, all before any training starts."""
 
+import hashlib
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -13,21 +14,26 @@ import numpy as np
 from voxtally import __version__
 from voxtally.analysis.measures import measure_acoustic
 from voxtally.audio.reader import Audio
-from voxtally.batch.measuring import measure_many
-from voxtally.datasets.ages import ADULT_AGE, is_adult
+from voxtally.batch.analyses import MeasureJob
+from voxtally.batch.runner import run_job
+from voxtally.datasets.entries import Layout, Manifest
 from voxtally.datasets.examples import SPLITS, Example, read_dataset
-from voxtally.datasets.genders import class_name
+from voxtally.datasets.manifests import open_manifest
+from voxtally.datasets.spellings import ADULT_AGE, is_adult
 from voxtally.errors import AudioError, FormatError, ModelError
-from voxtally.evaluation.progress import StageProgress, no_progress
+from voxtally.evaluation.predictions import StageProgress, no_progress
 from voxtally.features import acoustic
 from voxtally.features.mfcc import mfcc_frames
 from voxtally.formats.rows import printable
 from voxtally.models.file import ModelFile
-from voxtally.storage.outputs import StrPath, refuse_overwrite
+from voxtally.options import Resources
+from voxtally.storage.locations import StrPath
+from voxtally.storage.outputs import refuse_overwrite
 from voxtally.training.splits import hold_out
 
 MAX_BYTES = 8 << 30  # Of what is trained on: 37 hours of samples, or 150 of MFCC frames.
 _MOST_SHOWN = 20
+_GENDER = {True: "female", False: "male"}
 _HIGHEST_MEANFREQ = 0.28
 
 
@@ -37,10 +43,17 @@ class Reading:
 
     label_column: str | None = None  # By default `gender`, `sex`, `label` or `class`.
     speaker_column: str | None = None  # By default `speaker`, `speaker_id` or `client_id`.
+    audio_column: str | None = None
+    audio_root: StrPath | None = None
+    encoding: str | None = None
     skip_bad_rows: bool = False
     include_children: bool = False
     jobs: int | None = None  # Processes that decode audio; by default, one for each core.
     on_note: Callable[[str], None] = lambda note: None  # Hears of what is left out, as soon as that is known.
+
+    def open(self, source: StrPath) -> Manifest:
+        layout = Layout(self.audio_column, self.speaker_column, self.label_column, self.audio_root, self.encoding)
+        return open_manifest(source, layout)
 
 
 @dataclass
@@ -70,8 +83,8 @@ class Prepared:
 
     def refuse_or_note(self, problems: Sequence[str]) -> None:
         if problems and not self.reading.skip_bad_rows:
-            advice = "Mend them, or leave them out with --skip-bad-rows."
-            raise FormatError(f"{self.name}: some rows cannot be used. {advice}\n{_listed(problems)}")
+            remedy = ("Mend them, or leave them out", "skip_bad_rows")
+            raise FormatError(self.name, f"some rows cannot be used.\n{_listed(problems)}", remedy=remedy)
         if problems:
             self.note(f"Bad rows left out: {len(problems)}\n{_listed(problems)}")
 
@@ -84,7 +97,7 @@ class Prepared:
             self.values = [values for row, values in enumerate(self.values) if row not in reasons]
             self.require_both_classes("train")
 
-    def check_output(self, output: StrPath | None, *other_inputs: StrPath) -> None:
+    def check_output(self, output: StrPath | None, *other_inputs: object) -> None:
         """Fail now, and not after an hour of training."""
         if output is not None:
             refuse_overwrite(
@@ -93,7 +106,7 @@ class Prepared:
             folder = Path(output).resolve().parent
             folder.mkdir(parents=True, exist_ok=True)
             if os.path.isdir(output) or not os.access(folder, os.W_OK):
-                raise ModelError(f"{os.fspath(output)}: a model file cannot be written here")
+                raise ModelError(os.fspath(output), "a model file cannot be written here")
 
     def sign(self, file: ModelFile, output: StrPath | None, settings: Mapping[str, object]) -> ModelFile:
         """Name a model, and record what made it. It may be shared, so it names no speaker and no folder."""
@@ -108,8 +121,9 @@ class Prepared:
             if not any(example.female == female for example in examples):
                 rows = f", from {examples[0].where} on" if examples else ""
                 raise FormatError(
-                    f"{self.name}: no {split} clip is {class_name(female)}{rows}. Both classes are needed, "
-                    "with enough speakers of each to hold some out."
+                    self.name,
+                    f"no {split} clip is {_GENDER[female]}{rows}. Both classes are needed, "
+                    "with enough speakers of each to hold some out.",
                 )
 
 
@@ -122,31 +136,27 @@ def prepare(
     """
     if not all(0 <= share < 1 for share in (shares or {}).values()):
         raise ValueError("The share of speakers to hold out must be at least 0, and below 1.")
-    dataset = read_dataset(
-        source,
-        label_column=reading.label_column,
-        speaker_column=reading.speaker_column,
-        prefer_features=for_tree,
-        read_splits=shares is not None,
-    )
+    dataset = read_dataset(reading.open(source), prefer_features=for_tree, read_splits=shares is not None)
     data = Prepared(
         dataset.name, reading, [one for one in dataset.examples if reading.include_children or is_adult(one.age)]
     )
     data.refuse_or_note(dataset.problems)
     if children := len(dataset.examples) - len(data.examples):
-        data.note(f"Clips of speakers under {ADULT_AGE} left out: {children}. See --include-children.")
+        data.note(f"Clips of speakers under {ADULT_AGE} left out: {children}")
+    if dataset.unlabelled:
+        data.note(f"Rows left out, which say neither female nor male: {dataset.unlabelled}")
     if not dataset.names_speakers:
         data.note("No speakers are named. If a voice is in several files, held-out scores are too good.")
-    if torn := _first_conflicts((one.speaker, class_name(one.female), one.where) for one in data.examples):
+    if torn := _first_conflicts((one.speaker, _GENDER[one.female], one.where) for one in data.examples):
         data.note(f"Speakers with both labels: {len(torn)}\n{_listed(torn)}")
     sides = [(one.speaker, one.split, one.where) for one in data.examples]
     sides += [
-        (f"{one.audio.name} from {one.audio.start:g} s", one.split, one.where)
+        (f"{one.audio.name} from {one.audio.part.start:g} s", one.split, one.where)
         for one in data.examples
         if one.audio and dataset.names_speakers
     ]
     if leaks := _first_conflicts(sides):
-        raise FormatError(f"{data.name}: a speaker or a clip must be on one side of the split only.\n{_listed(leaks)}")
+        raise FormatError(data.name, f"a speaker or a clip must be on one side of the split only.\n{_listed(leaks)}")
     if data.examples and data.examples[0].split is None:
         data.examples = _divide(data, shares or {}, seed)
     data.require_both_classes("train")
@@ -186,7 +196,7 @@ def add_values(data: Prepared, measure: Callable[[Audio], np.ndarray], progress:
     """Decode and measure every clip. Those that fail are bad rows."""
     kept, problems, size = [], [], 0
     items = (example.audio for example in data.examples if example.audio)
-    with closing(measure_many(measure, items, data.reading.jobs)) as outcomes:
+    with closing(run_job(MeasureJob(measure), items, Resources(data.reading.jobs))) as outcomes:
         for done, (example, outcome) in enumerate(zip(data.examples, outcomes, strict=True), 1):
             if outcome.result is None:
                 problems.append(example.blame(str(outcome.error)))
@@ -195,7 +205,7 @@ def add_values(data: Prepared, measure: Callable[[Audio], np.ndarray], progress:
                 data.values.append(outcome.result)
                 size += outcome.result.nbytes
             if size > MAX_BYTES:
-                raise FormatError(f"{example.where}: the clips pass the limit of {MAX_BYTES >> 30} GB in memory here")
+                raise FormatError(example.where, f"the clips pass the limit of {MAX_BYTES >> 30} GB in memory here")
             progress("reading", done, len(data.examples))
     data.refuse_or_note(problems)
     data.examples = kept
@@ -216,5 +226,12 @@ def add_acoustic_features(data: Prepared, variant: str, progress: StageProgress)
 def mfcc_inputs(audio: Audio, layout: str) -> np.ndarray:
     inputs = mfcc_frames(audio, layout).inputs
     if len(inputs) < 2:
-        raise AudioError(f"{audio.name}: too short to train on")
+        raise AudioError(audio.name, "too short to train on")
     return inputs
+
+
+def job_key(description: object, arrays: Iterable[np.ndarray]) -> str:
+    digest = hashlib.sha256(repr(description).encode())
+    for array in arrays:
+        digest.update(np.ascontiguousarray(array))
+    return digest.hexdigest()[:16]

@@ -26,12 +26,6 @@ def balanced_rows(is_female: np.ndarray) -> np.ndarray:
     return np.sort(np.concatenate([side[np.arange(size) * len(side) // size] for side in sides]))
 
 
-def class_weights(is_female: np.ndarray) -> np.ndarray:
-    """A weight for each clip, such that each class has an equal part of a total of 1."""
-    counts = np.bincount(is_female, minlength=2)
-    return 1 / counts[is_female.astype(int)] / np.count_nonzero(counts)
-
-
 def balanced_error(is_female: np.ndarray, logits: np.ndarray) -> float:
-    """What training minimises on held-out clips."""
-    return float(class_weights(is_female) @ ((logits >= 0) != is_female))
+    """What training minimises on held-out clips: the mean error rate of the classes that are there."""
+    return float(np.mean([np.mean((logits[is_female == side] >= 0) != side) for side in set(is_female.tolist())]))

@@ -9,22 +9,29 @@ from typing import Any
 
 import numpy as np
 
+from voxtally.analysis.pipeline import Pipeline
 from voxtally.audio.reader import read_audio
 from voxtally.datasets.examples import is_feature_table
 from voxtally.errors import ModelError
 from voxtally.evaluation.clips import ClipScores, score_clips
-from voxtally.evaluation.predictions import judge_examples
-from voxtally.evaluation.progress import StageProgress, no_progress
+from voxtally.evaluation.predictions import StageProgress, no_progress, predict_examples
 from voxtally.models import network
 from voxtally.models.base import Model
 from voxtally.models.file import ModelFile
 from voxtally.models.loading import load_model
 from voxtally.models.tree import TreeModel
 from voxtally.models.utterance import UtteranceModel
-from voxtally.storage.outputs import StrPath
-from voxtally.training.checkpoints import job_key
+from voxtally.storage.locations import StrPath
 from voxtally.training.frame.settings import AdaptSettings, NetworkSettings
-from voxtally.training.preparation import Prepared, Reading, add_acoustic_features, add_values, mfcc_inputs, prepare
+from voxtally.training.preparation import (
+    Prepared,
+    Reading,
+    add_acoustic_features,
+    add_values,
+    job_key,
+    mfcc_inputs,
+    prepare,
+)
 from voxtally.training.tree.fit import TreeSettings, fit_tree
 from voxtally.training.tree.tune import tree_rows
 from voxtally.training.utterance.models import fit_utterance_model, load_trainer
@@ -59,18 +66,18 @@ def train(
         output: The model file to write. Unfinished work is kept beside it, so the same call resumes.
         hold_out: The share of speakers to validate on, unless the table has a column `split`.
         seed: Decides the split and the training, in place of any seed in `settings`.
-        reading: Any of `label_column`, `speaker_column`, `skip_bad_rows`, `include_children`, `jobs`, and
+        reading: Any of `label_column`, `speaker_column`, `audio_column`, `audio_root`, `encoding`,
+            `skip_bad_rows`, `include_children`, `jobs`, and
             `on_note`, which is called with each of the result's notes as soon as it is known.
 
     Raises:
         FormatError: The data is bad. This is raised before training starts, and names the rows.
     """
-    settings = settings or (TreeSettings() if is_feature_table(data) else AdaptSettings())
+    settings = settings or (TreeSettings() if is_feature_table(Reading(**reading).open(data)) else AdaptSettings())
     base = _base_of(settings)
     for_tree = isinstance(settings, TreeSettings)
     prepared = prepare(data, Reading(**reading), {"validation": hold_out}, seed, for_tree=for_tree)
-    base_file = getattr(settings, "base", None)
-    prepared.check_output(output, *[base_file] if isinstance(base_file, str | os.PathLike) else [])
+    prepared.check_output(output, getattr(settings, "base", None))
     job = _Job(prepared, seed, output, progress)
     model: Model
     if isinstance(settings, TreeSettings):
@@ -94,7 +101,7 @@ def _held_out_scores(
         examples = [data.examples[row] for row in data.rows_of(split)]
         for name, judge in {f"{split}, before": base, split: model}.items():
             if judge and examples:
-                found, _ = judge_examples(examples, judge, data.reading.jobs, progress)
+                found, _ = predict_examples(examples, Pipeline(judge), data.reading.jobs, progress)
                 yield name, score_clips([one.female for one in examples], found, [one.speaker for one in examples])
 
 
@@ -103,7 +110,7 @@ def _base_of(settings: Settings) -> Model | None:
         return None
     base = load_model(settings.base)
     if base.file.kind != network.KIND:
-        raise ModelError(f"{base.file.name}: only a frame network can be adapted, and this is a {base.file.kind} model")
+        raise ModelError(base.file.name, f"only a frame network can be adapted, and this is a {base.file.kind} model")
     return base
 
 
@@ -130,14 +137,13 @@ class _Job:
 
     def frame_network(self, settings: NetworkSettings, base: Model | None) -> Model:
         from voxtally.training.augmentation.corpus import Corpus
-        from voxtally.training.frame.models import fit_frame_network
-        from voxtally.training.voices import find_training_voices, read_sounds
+        from voxtally.training.frame.models import find_training_voices, fit_frame_network, read_sounds
 
         music, noises = read_sounds(settings.music), read_sounds(settings.noise)
         add_values(self.data, read_audio, self.progress)
-        voices = find_training_voices(self.data, base or load_model(), self.progress)
+        voices = find_training_voices(self.data, Pipeline(base), self.progress)
         if not (base or music):
-            self.data.note("Without --music to learn from, this network will often take music for speech.")
+            self.data.note("With no music to learn from, this network will often take music for speech.")
         choices: dict[str, Any] = {"steps": settings.steps, "learning_rate": settings.learning_rate}
         if base and isinstance(settings, AdaptSettings):
             choices |= {"base": base.info, "strength": settings.strength}

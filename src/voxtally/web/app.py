@@ -15,7 +15,7 @@ from voxtally.web.refusals import REFUSED_ERRORS, Refusal, refuse
 from voxtally.web.service import Service
 
 _DESCRIPTION = (
-    "Tell whether a voice sounds female or male, and who speaks when and how long. "
+    "Tell whether a voice sounds female or male, and how long each kind of voice speaks. "
     "The answers say how a voice sounds, not who someone is. Times are in seconds, and pitch is in Hz."
 )
 

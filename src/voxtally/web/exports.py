@@ -7,19 +7,18 @@ from typing import TYPE_CHECKING, Annotated, Literal, Self
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, ConfigDict, FailFast, Field, FiniteFloat, model_validator
 
-from voxtally.formats.rows import write_rows
+from voxtally.formats.json_objects import FORMAT_VERSION
+from voxtally.formats.registry import FORMATS, TIMELINE_FORMATS, write_rows
 from voxtally.formats.text import MAX_SECONDS
-from voxtally.formats.timelines import FORMAT_VERSION, SUFFIXES, write_timeline
-from voxtally.results import Segment, SegmentLabel, Timeline
+from voxtally.formats.timelines import write_timeline
+from voxtally.results import SEGMENT_LABELS, Segment, Timeline
 
 router = APIRouter(prefix="/api/export")
 
 if TYPE_CHECKING:
     TimelineFormat = str
 else:
-    TimelineFormat = Literal[tuple(SUFFIXES)]
-
-_MEDIA_TYPES = {"json": "application/json", "jsonl": "application/x-ndjson", "csv": "text/csv", "vtt": "text/vtt"}
+    TimelineFormat = Literal[TIMELINE_FORMATS]
 
 
 # Without `fail_fast`, a large body with a fault in every entry takes seconds and gigabytes to refuse.
@@ -27,7 +26,7 @@ class TimelineDocument(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
 
     segments: list[Segment] = Field(fail_fast=True, description="In order, with no gaps.")
-    seconds: dict[SegmentLabel, float] = Field({}, fail_fast=True, description="The time under each label.")
+    seconds: dict[str, float] = Field({}, fail_fast=True, description="The time under each label.")
     female_share: float | None = Field(None, description="female / (female + male), or null if neither speaks.")
     duration: float = 0.0
     damaged_seconds: float = Field(0.0, description="Audio that could not be decoded, and counts as silence.")
@@ -41,6 +40,8 @@ class TimelineDocument(BaseModel):
         for index, segment in enumerate(self.segments):
             if not 0 <= segment.start < segment.end <= MAX_SECONDS:
                 raise ValueError(f"segment {index} must have 0 <= start < end <= {MAX_SECONDS:.0f}")
+            if segment.label not in SEGMENT_LABELS:
+                raise ValueError(f"segment {index} must have a label among {', '.join(SEGMENT_LABELS)}")
             if not 0 <= (segment.female_probability or 0) <= 1:
                 raise ValueError(f"segment {index} must have a female_probability between 0 and 1")
         for index, (before, after) in enumerate(pairwise(self.segments), 1):
@@ -76,5 +77,5 @@ def export_table(table: _Table) -> Response:
 
 
 def _text_response(file: io.StringIO, output_format: str) -> Response:
-    media_type = _MEDIA_TYPES.get(output_format, "text/plain")
+    media_type = FORMATS[output_format].media_type
     return Response(file.getvalue().encode(errors="replace"), 200, {"X-Content-Type-Options": "nosniff"}, media_type)

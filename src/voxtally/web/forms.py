@@ -1,23 +1,20 @@
 """The fields of the multipart forms. They are the library's arguments, under the same names."""
 
-from typing import Annotated, Self
+from collections.abc import Callable
+from typing import Annotated, Any, Self, TypeVar
 
 from fastapi import Form, HTTPException, Request, UploadFile
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, create_model, model_validator
 
-from voxtally.analysis.smoothing import Smoothing
-from voxtally.audio.reader import Audio, Progress
-from voxtally.defaults import CLIP_CONFIDENCE, LONGEST_MINIMUM, MIN_PAUSE, MIN_SEGMENT, SEGMENT_CONFIDENCE
-from voxtally.web.exports import TimelineFormat
+from voxtally.options import OPTIONS, options_of
+from voxtally.storage.sources import NamedFile
 
+_Fields = TypeVar("_Fields", bound="Fields")
 UPLOAD = Form(media_type="multipart/form-data")
-_Confidence = Annotated[float, Field(ge=0.5, le=1, description="Below this probability, the label is `unsure`.")]
-_Length = Annotated[float, Field(ge=0, le=LONGEST_MINIMUM)]
 
 
-def name_of(upload: UploadFile) -> str:
-    """What answers and errors call an upload. It is never used as a path, and no decoder sees it."""
-    return upload.filename or "upload"
+def named(upload: UploadFile) -> NamedFile:
+    return NamedFile(upload.filename or "upload", upload.file)
 
 
 async def check_parts(request: Request) -> None:
@@ -28,53 +25,37 @@ async def check_parts(request: Request) -> None:
             raise HTTPException(422, f"{name}: sent more than once. Send each recording in a request of its own.")
 
 
-class RecordingForm(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+class Fields(BaseModel):
+    model_config = ConfigDict(extra="forbid")
 
-    file: UploadFile = Field(description="Any audio or video file.")
-    track: int = Field(0, ge=0, description="Which audio track to use, counted from 0.")
-
-    def audio(self, progress: Progress) -> Audio:
-        part = {name: getattr(self, name) for name in ("start", "end") if hasattr(self, name)}
-        return Audio(self.file.file, track=self.track, progress=progress, name=name_of(self.file), **part)
-
-
-class PartForm(RecordingForm):
-    start: float = Field(0.0, ge=0, le=1e9, description="Where to begin.")
-    end: float | None = Field(None, le=1e9, description="Where to stop.")
+    @property
+    def options(self) -> dict[str, Any]:
+        return {name: value for name, value in self if name in OPTIONS}
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
-        if self.end is not None and self.end <= self.start:
+        if (end := self.options.get("end")) is not None and end <= self.options["start"]:
             raise ValueError("end must be later than start")
         return self
 
 
-class _VerdictForm(RecordingForm):
-    confidence: _Confidence = CLIP_CONFIDENCE
-    singing: bool = Field(False, description="Judge a singer's voice too. Otherwise singing is music.")
-
-    @property
-    def smoothing(self) -> Smoothing:
-        return Smoothing(confidence=self.confidence, singing=self.singing)
+class RecordingForm(Fields):
+    file: UploadFile = Field(description="Any audio or video file.")
 
 
-class ClassifyForm(PartForm, _VerdictForm):
-    pass
-
-
-class SegmentForm(PartForm):
-    confidence: _Confidence = SEGMENT_CONFIDENCE
-    min_segment: _Length = Field(MIN_SEGMENT, description="A shorter segment joins a neighbour.")
-    min_pause: _Length = Field(MIN_PAUSE, description="A shorter pause belongs to the speech around it.")
-    format: TimelineFormat = Field("json", description="The format of the answer.")
-
-    @property
-    def smoothing(self) -> Smoothing:
-        return Smoothing(self.min_segment, self.min_pause, self.confidence)
-
-
-class SpeakersForm(_VerdictForm):
-    turns: UploadFile = Field(description="An RTTM, SRT or VTT file.")
-    recording: str | None = Field(None, description="Which recording of an RTTM file, if it holds several.")
-    encoding: str | None = Field(None, description="Of `turns`, if it is neither Unicode nor Windows-1252.")
+def with_options_of(call: Callable[..., Any]) -> Callable[[type[_Fields]], type[_Fields]]:
+    """Give a form a field for each option that the library's call takes."""
+    fields: dict[str, Any] = {
+        one.name: Annotated[
+            one.kind | None if one.default is None else one.kind,
+            Field(
+                one.default,
+                ge=one.low,
+                le=one.high,
+                description=one.help,
+                allow_inf_nan=False if one.kind is float else None,
+            ),
+        ]
+        for one in options_of(call)
+    }
+    return lambda form: create_model(form.__name__, __base__=form, **fields)

@@ -6,11 +6,11 @@ from dataclasses import asdict
 
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect, status
 from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import ValidationError
 
 from voxtally.analysis.live import Stream, Update
-from voxtally.defaults import SEGMENT_CONFIDENCE
 from voxtally.errors import VoxtallyError
+from voxtally.web.forms import Fields, with_options_of
 from voxtally.web.refusals import describe
 from voxtally.web.service import Service
 
@@ -18,13 +18,11 @@ router = APIRouter()
 _PIECE_SECONDS = 0.16  # At most. Other clients get a turn between the pieces of a large message.
 
 
-class _Options(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+@with_options_of(Stream)
+class _Options(Fields):
     sample_rate: float
     channels: int = 1
     encoding: str = "s16le"
-    confidence: float = SEGMENT_CONFIDENCE
 
 
 @router.websocket("/api/live")

@@ -1,66 +1,71 @@
 """The library's calls on an uploaded recording."""
 
+from collections.abc import Callable
 from dataclasses import asdict
-from typing import Annotated
+from functools import partial
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Depends, Request, Response, UploadFile
 from fastapi.responses import JSONResponse
+from pydantic import Field
 
-from voxtally.analysis.speakers import judge_turns
-from voxtally.analysis.timelines import segment_audio
-from voxtally.analysis.verdicts import classify_audio
-from voxtally.audio.reader import Progress
-from voxtally.errors import AudioError, FormatError
+from voxtally import api
 from voxtally.formats.rows import to_json
-from voxtally.formats.text import MAX_FILE_BYTES, decode_text
-from voxtally.formats.turns import choose_turns, parse_turns, speakers_document
+from voxtally.formats.turns import speakers_document
 from voxtally.results import Clip
-from voxtally.web.exports import TimelineDocument, timeline_response
-from voxtally.web.forms import UPLOAD, ClassifyForm, SegmentForm, SpeakersForm, check_parts, name_of
+from voxtally.web.exports import TimelineDocument, TimelineFormat, timeline_response
+from voxtally.web.forms import UPLOAD, RecordingForm, check_parts, named, with_options_of
 from voxtally.web.service import Service
 
 router = APIRouter(prefix="/api", dependencies=[Depends(check_parts)])
 
 
+@with_options_of(api.classify)
+class ClassifyForm(RecordingForm):
+    pass
+
+
+@with_options_of(api.segment)
+class SegmentForm(RecordingForm):
+    format: TimelineFormat = Field("json", description="The format of the answer.")
+
+
+@with_options_of(api.classify_speakers)
+class SpeakersForm(RecordingForm):
+    turns: UploadFile = Field(description="An RTTM, SRT or VTT file.")
+    recording: str | None = Field(None, description="Which recording of an RTTM file, if it holds several.")
+    encoding: str | None = Field(None, description="Of `turns`, if it is neither Unicode nor Windows-1252.")
+
+
 @router.post("/classify", response_model=Clip)
 async def classify(request: Request, form: Annotated[ClassifyForm, UPLOAD]) -> Response:
     """Tell whether the voice in a clip sounds female or male."""
-    service = Service.of(request)
-
-    def work(progress: Progress) -> Response:
-        (clip,) = classify_audio([form.audio(progress)], service.model, form.smoothing)
-        if isinstance(clip, AudioError):
-            raise clip
-        return JSONResponse(asdict(clip))
-
-    return await service.jobs.run(work, request.receive)
+    return await _answer(request, form, api.classify, lambda clip: JSONResponse(asdict(clip)))
 
 
 @router.post("/segment", response_model=TimelineDocument)
 async def segment(request: Request, form: Annotated[SegmentForm, UPLOAD]) -> Response:
-    """Find who speaks when, and for how long."""
-    service = Service.of(request)
-
-    def work(progress: Progress) -> Response:
-        timeline = segment_audio(form.audio(progress), service.model, form.smoothing)
-        return timeline_response(timeline, form.format, name_of(form.file))
-
-    return await service.jobs.run(work, request.receive)
+    """Find when each kind of voice speaks, and for how long."""
+    name = named(form.file).name
+    return await _answer(request, form, api.segment, lambda timeline: timeline_response(timeline, form.format, name))
 
 
 @router.post("/speakers")
 async def speakers(request: Request, form: Annotated[SpeakersForm, UPLOAD]) -> Response:
     """Judge each speaker and each cue. The answer has `speakers` and `cues`, each with the fields of a verdict."""
+    return await _answer(
+        request,
+        form,
+        partial(api.classify_speakers, turns=named(form.turns), recording=form.recording, encoding=form.encoding),
+        lambda found: Response(to_json(speakers_document(found, named(form.file).name)), media_type="application/json"),
+    )
+
+
+async def _answer(
+    request: Request, form: RecordingForm, call: Callable[..., Any], respond: Callable[[Any], Response]
+) -> Response:
     service = Service.of(request)
-
-    def work(progress: Progress) -> Response:
-        name, audio = name_of(form.turns), form.audio(progress)
-        turns = parse_turns(name, decode_text(name, form.turns.file.read(MAX_FILE_BYTES + 1), form.encoding))
-        if turns is None:
-            raise FormatError(f"{name}: not an RTTM, SRT or WebVTT file")
-        result = judge_turns(
-            audio, choose_turns(name, turns, form.recording, audio.name), service.model, form.smoothing
-        )
-        return Response(to_json(speakers_document(result, audio.name)), media_type="application/json")
-
-    return await service.jobs.run(work, request.receive)
+    return await service.jobs.run(
+        lambda progress: respond(call(named(form.file), model=service.model, progress=progress, **form.options)),
+        request.receive,
+    )

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from fastapi import APIRouter, Request
 
 from voxtally import __version__
-from voxtally.formats.timelines import SUFFIXES
+from voxtally.formats.registry import FORMATS, TIMELINE_FORMATS
+from voxtally.results import LABELS, Label
 from voxtally.web.limits import Limits
 from voxtally.web.service import Service
 
@@ -24,6 +25,7 @@ class Info:
     model: dict[str, str]
     formats: dict[str, str]
     limits: Limits
+    labels: list[Label]
 
 
 @router.get("/health")
@@ -34,6 +36,7 @@ async def health(request: Request) -> Health:
 
 @router.get("/api/info")
 async def info(request: Request) -> Info:
-    """The version, the model, the timeline formats with their file endings, and the limits."""
+    """The version, the model, the timeline formats with their file endings, the limits, and the labels."""
     service = Service.of(request)
-    return Info(__version__, service.model.info, SUFFIXES, service.limits)
+    formats = {name: FORMATS[name].endings[0] for name in TIMELINE_FORMATS}
+    return Info(__version__, service.model.info, formats, service.limits, list(LABELS.values()))

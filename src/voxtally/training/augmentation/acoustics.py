@@ -6,7 +6,7 @@ import numpy as np
 import soxr
 from scipy.signal import butter, fftconvolve, sosfilt
 
-from voxtally.features.frontend import SAMPLE_RATE
+from voxtally.audio.chunks import SAMPLE_RATE
 
 
 def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.signal import lfilter
 
-from voxtally.features.frontend import SAMPLE_RATE
+from voxtally.audio.chunks import SAMPLE_RATE
 from voxtally.training.augmentation.acoustics import at_level, change_speed, log_uniform, smooth_noise
 from voxtally.training.augmentation.corpus import Corpus
 from voxtally.training.augmentation.voice_changes import vocal_noise

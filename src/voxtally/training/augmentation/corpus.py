@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from voxtally.features.frontend import SAMPLE_RATE
-from voxtally.training.augmentation.pitch_marks import find_cycles
+from voxtally.audio.chunks import SAMPLE_RATE
+from voxtally.training.augmentation.psola import find_cycles
 
 SPEECH_HOP = 160
 VOICEPRINT_SIZE = 64

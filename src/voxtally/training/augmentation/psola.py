@@ -1,11 +1,15 @@
-"""Change a voice's pitch and tempo while keeping its formants, by overlap-adding its cycles."""
+"""Change a voice's pitch and tempo while keeping its formants: find its glottal cycles, and overlap-add them."""
 
 from functools import cache
 
 import numpy as np
+from scipy.ndimage import median_filter
 
-from voxtally.features.frontend import SAMPLE_RATE
+from voxtally.audio.chunks import SAMPLE_RATE
+from voxtally.features.frontend import HOP, clip_features, frame_power
+from voxtally.features.pitch import median_pitch, track_pitch
 
+_EDGE = 2 * HOP
 CONTOUR_HOP = 160
 _UNVOICED_HALF_WIDTH = 64
 
@@ -59,3 +63,41 @@ def overlap_add(
     for target, source, width in grains:
         result[target - width : target + width] += padded[source - width : source + width] * _taper(width)
     return result[margin:-margin]
+
+
+def find_cycles(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The centre and the length, in samples, of every voiced cycle."""
+    features = clip_features(samples)
+    power = frame_power(features)
+    loud = power > power.max() * 1e-3
+    usual = median_pitch(track_pitch(features[loud]))
+    pitch = median_filter(np.nan_to_num(track_pitch(features, usual)) * loud, 3)
+    edges = np.flatnonzero(np.diff(pitch > 0, prepend=False, append=False)).reshape(-1, 2)
+    strength = np.abs(samples)
+    strength[:_EDGE] = strength[-_EDGE:] = 0  # No cycle can be followed from there.
+    cycles: list[tuple[int, int]] = []
+    for first, last in edges:
+        periods = np.rint(SAMPLE_RATE / pitch[first:last]).astype(int).tolist()
+        run = strength[first * HOP : last * HOP]
+        for direction in (-1, 1):
+            cycles += _follow(samples, first * HOP, periods, first * HOP + int(run.argmax()), direction)
+    centres, lengths = np.array(sorted(dict(cycles).items()), np.int32).reshape(-1, 2).T
+    return centres, lengths
+
+
+def _follow(
+    samples: np.ndarray, run_start: int, periods: list[int], mark: int, direction: int
+) -> list[tuple[int, int]]:
+    """Step from `mark` to the most alike neighbouring cycle until the voiced run ends."""
+    cycles = []
+    while -HOP // 2 <= mark - run_start < len(periods) * HOP + HOP // 2:
+        period = periods[min(max((mark - run_start) // HOP, 0), len(periods) - 1)]
+        if not 2 * period <= mark < len(samples) - 2 * period:
+            break
+        half, slack = period // 2, period // 6
+        guess = mark + direction * period
+        around = samples[guess - slack - half : guess + slack + half]
+        following = guess - slack + int(np.correlate(around, samples[mark - half : mark + half]).argmax())
+        cycles.append((mark, abs(following - mark)))
+        mark = following
+    return cycles

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voxtally.features.frontend import SAMPLE_RATE
-from voxtally.models.base import MUSIC, NOISE, SONG, SPEECH, STEP_SAMPLES
+from voxtally.audio.chunks import SAMPLE_RATE
+from voxtally.models.base import STEP_SAMPLES
 from voxtally.training.augmentation import backgrounds
 from voxtally.training.augmentation.acoustics import at_level, log_uniform, reverberate, transmit
 from voxtally.training.augmentation.corpus import SPEECH_HOP, Corpus
-from voxtally.training.augmentation.targets import TARGET_COUNT
+from voxtally.training.augmentation.targets import MUSIC, NOISE, SONG, SPEECH, TARGET_COUNT
 from voxtally.training.augmentation.voice_changes import Utterance, VoiceChanges, sing, speak
 
 _HOPS_PER_STEP = STEP_SAMPLES // SPEECH_HOP

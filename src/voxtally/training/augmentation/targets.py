@@ -4,8 +4,11 @@ import math
 
 import numpy as np
 
+from voxtally.models.declarations import Classes
 from voxtally.training.augmentation.corpus import VOICEPRINT_SIZE, Voice
 
+CLASSES = Classes(sounds=("speech", "song", "music", "noise"), voices=("female",))
+SPEECH, SONG, MUSIC, NOISE, FEMALE = (CLASSES.position[name] for name in ("speech", "song", "music", "noise", "female"))
 FEMALE_TO_MALE_FORMANTS = 1.17
 
 # GENDER is positive for female, and its size is its weight in the loss.

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 from scipy.signal import lfilter
 
-from voxtally.features.frontend import SAMPLE_RATE
+from voxtally.audio.chunks import SAMPLE_RATE
 from voxtally.training.augmentation.acoustics import at_level, change_speed, log_uniform, power, smooth_noise
 from voxtally.training.augmentation.corpus import SPEECH_HOP, Voice
 from voxtally.training.augmentation.formants import move_first_formant

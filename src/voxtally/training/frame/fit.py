@@ -9,11 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from voxtally.models.base import FEMALE
 from voxtally.storage.outputs import write_whole
 from voxtally.training.augmentation.corpus import Corpus
 from voxtally.training.augmentation.scenes import SceneMaker
-from voxtally.training.augmentation.targets import GENDER, TARGET_COUNT, TRACT, VOICEPRINT
+from voxtally.training.augmentation.targets import FEMALE, GENDER, TARGET_COUNT, TRACT, VOICEPRINT
 from voxtally.training.augmentation.voice_changes import VoiceChanges
 from voxtally.training.frame.batches import ExamplePool
 from voxtally.training.frame.network import FrameNetwork

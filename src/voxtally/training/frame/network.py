@@ -1,16 +1,18 @@
 """The frame network in PyTorch. `voxtally.models.network` runs the same weights in NumPy."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from voxtally.features import frontend
-from voxtally.models.base import OUTPUT_COUNT
 from voxtally.models.file import ModelFile
+from voxtally.models.loading import load_model
 from voxtally.models.network import KIND
 from voxtally.models.sgru import NORM_EPSILON
+from voxtally.training.augmentation.targets import CLASSES
 from voxtally.training.sgru import SGRULayer
 
 
@@ -46,7 +48,7 @@ class FrameNetwork(nn.Module):
         self.sgru = nn.ModuleList(
             SGRULayer(2 * width if index else channels, width, dropout=0.05, gain=0.5) for index in range(layers)
         )
-        self.head = nn.Linear(channels + 2 * width, OUTPUT_COUNT)
+        self.head = nn.Linear(channels + 2 * width, len(CLASSES))
 
     def hidden(self, inputs: Tensor) -> Tensor:
         """Map (windows, frames, features) to (steps, windows, hidden); a step is two frames."""
@@ -59,12 +61,14 @@ class FrameNetwork(nn.Module):
         return torch.cat([local, states], dim=-1)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        """Logits shaped (windows, steps, OUTPUT_COUNT)."""
+        """Logits shaped (windows, steps, classes)."""
         logits: Tensor = self.head(self.hidden(inputs))
         return logits.transpose(0, 1).float()
 
-    def to_file(self, name: str, calibration: dict[str, float], provenance: dict[str, Any]) -> ModelFile:
-        settings = {"front_end": frontend.SETTINGS, "shape": self.shape, "calibration": calibration}
+    def to_file(self, name: str, provenance: dict[str, Any]) -> ModelFile:
+        """Uncalibrated, and with the default model's costs."""
+        settings = {"front_end": frontend.SETTINGS, "shape": self.shape, "classes": asdict(CLASSES)}
+        settings |= {"costs": asdict(load_model().costs), "calibration": {voice: {} for voice in CLASSES.voices}}
         state = self.state_dict().items()
         weights = {key: value.cpu().numpy().copy() for key, value in state if value.is_floating_point()}
         return ModelFile(KIND, name, settings, weights, provenance)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from voxtally.models.loading import ModelChoice
-from voxtally.storage.outputs import StrPath
+from voxtally.storage.locations import StrPath
 
 
 @dataclass(frozen=True)

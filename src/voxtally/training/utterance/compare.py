@@ -1,22 +1,29 @@
 """The SGRU paper's comparison of five classifiers, with and without F0, on labelled data."""
 
+import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import partial
-from itertools import product
+from itertools import compress, product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from voxtally.analysis.frames import sigmoid
 from voxtally.errors import FormatError
-from voxtally.evaluation.progress import StageProgress, no_progress
-from voxtally.storage.outputs import StrPath
-from voxtally.training.preparation import Reading, add_values, mfcc_inputs, prepare
-from voxtally.training.utterance.models import load_trainer
+from voxtally.evaluation.clips import clip_error
+from voxtally.evaluation.predictions import StageProgress, no_progress
+from voxtally.models.file import ModelFile
+from voxtally.models.utterance import UtteranceModel
+from voxtally.storage.locations import StrPath
+from voxtally.training.preparation import Prepared, Reading, add_values, job_key, mfcc_inputs, prepare
+from voxtally.training.splits import hold_out
+from voxtally.training.utterance.models import fit_utterance_model, load_trainer
 from voxtally.training.utterance.settings import UtteranceSettings
-from voxtally.training.utterance.trials import Trial, run_trial
 
+TEST_SHARE = 0.3
+_VALIDATION_SHARE = 0.15  # Of the other speakers.
 COMPARED = ("sgru", "gru", "lstm", "cnn", "knn")
 _FEWEST_SPEAKERS = 3  # Of each class: one each to train, validate and test.
 
@@ -60,33 +67,44 @@ def compare_networks(
     add_values(prepared, partial(mfcc_inputs, layout=settings.layout), progress)
     for female in (True, False):
         if len({one.speaker for one in prepared.examples if one.female == female}) < _FEWEST_SPEAKERS:
-            raise FormatError(f"{prepared.name}: a comparison needs {_FEWEST_SPEAKERS} speakers of each class or more")
+            raise FormatError(prepared.name, f"a comparison needs {_FEWEST_SPEAKERS} speakers of each class or more")
     folder = None if checkpoints is None else Path(checkpoints)
-    clips = (prepared.values, prepared.is_female, prepared.speakers)
-    return compare(*clips, architectures, seeds, settings, folder, progress)
-
-
-def compare(
-    inputs: Sequence[np.ndarray],
-    is_female: np.ndarray,
-    speakers: Sequence[str],
-    architectures: Sequence[str],
-    seeds: Sequence[int],
-    settings: UtteranceSettings,
-    folder: Path | None,
-    progress: StageProgress = no_progress,
-) -> list[Standing]:
-    """The same, on clips that are already measured."""
     plans = [
         replace(settings, architecture=a, f0=f0, seed=seed)
         for seed, a, f0 in product(seeds, architectures, (False, True))
     ]
-    runs: dict[tuple[str, bool], list[Trial]] = {}
+    runs: dict[tuple[str, bool], list[dict[str, Any]]] = {}
     for done, plan in enumerate(plans):
         progress("comparing", done, len(plans))
-        runs.setdefault((plan.architecture, plan.f0), []).append(run_trial(inputs, is_female, speakers, plan, folder))
+        runs.setdefault((plan.architecture, plan.f0), []).append(run_trial(prepared, plan, folder).provenance)
     progress("comparing", len(plans), len(plans))
     return [
-        Standing(*key, tuple(one.accuracy for one in trials), float(np.mean([one.cpu_seconds for one in trials])))
+        Standing(
+            *key, tuple(one["test_accuracy"] for one in trials), float(np.mean([one["cpu_seconds"] for one in trials]))
+        )
         for key, trials in runs.items()
     ]
+
+
+def run_trial(data: Prepared, settings: UtteranceSettings, folder: Path | None) -> ModelFile:
+    """The seed alone decides the split and the batches, so architectures meet the same ones.
+
+    The model's provenance holds its accuracy and its training time. It is kept in `folder`, and is not trained again.
+    """
+    inputs, is_female, speakers = data.values, data.is_female, data.speakers
+    key = job_key([asdict(settings), speakers], [is_female, *inputs])
+    path = folder and folder / f"{settings.architecture}{'-f0' * settings.f0}-seed{settings.seed}-{key}.safetensors"
+    if path and path.exists():
+        return ModelFile.read(path)
+    tested = hold_out(speakers, is_female, TEST_SHARE, settings.seed)
+    rest = ~tested
+    held = hold_out(list(compress(speakers, rest)), is_female[rest], _VALIDATION_SHARE, settings.seed)
+    started = time.process_time()
+    file = fit_utterance_model(list(compress(inputs, rest)), is_female[rest], held, settings)
+    seconds = time.process_time() - started
+    pieces = UtteranceModel(file).judge_inputs(list(compress(inputs, tested)))
+    error = clip_error(is_female[tested], sigmoid(np.array([logits.mean() for logits in pieces])))
+    file = replace(file, provenance={"settings": asdict(settings), "test_accuracy": 1 - error, "cpu_seconds": seconds})
+    if path:
+        file.save(path)
+    return file

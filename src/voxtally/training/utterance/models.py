@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from voxtally.features.mfcc import MFCC_COUNT
+from voxtally.models.encoders import Neighbours, summarise
 from voxtally.models.file import ModelFile
-from voxtally.models.neighbours import Neighbours, summarise
 from voxtally.models.utterance import KIND, standardise
 from voxtally.training.splits import balanced_error
 from voxtally.training.utterance.settings import UtteranceSettings
@@ -45,7 +45,7 @@ def fit_utterance_model(
 
         fitted = fit_network(clips, is_female, held, settings, checkpoint, on_step)
         shape |= {"layers": settings.layers, "piece_frames": settings.piece_frames}
-    return ModelFile(KIND, settings.architecture, shape, weights | fitted)
+    return ModelFile(KIND, settings.architecture, shape | {"calibration": {"female": {}}}, weights | fitted)
 
 
 def _scaling(clips: list[np.ndarray]) -> dict[str, np.ndarray]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from voxtally.features.frontend import SAMPLE_RATE
+from voxtally.audio.chunks import SAMPLE_RATE
 from voxtally.features.mfcc import HOP, LAYOUTS
 
 ARCHITECTURES = ("sgru", "sligru", "gru", "lstm", "cnn", "knn")

@@ -25,7 +25,6 @@ function readColours() {
   probe.remove();
   colours.hatching = hatching(colours.unsure);
 }
-readColours();
 SCHEME.addEventListener("change", readColours);
 
 /** Returns a function that calls `draw(context, width, height, colours)` on a cleared canvas. */
@@ -33,6 +32,7 @@ export function painter(canvas, draw) {
   function paint() {
     const { clientWidth: width, clientHeight: height } = canvas;
     if (!width) return;
+    if (!colours?.female) readColours();
     canvas.width = Math.round(width * devicePixelRatio);
     canvas.height = Math.round(height * devicePixelRatio);
     const context = canvas.getContext("2d");

@@ -5,6 +5,7 @@ import { startMeeting } from "./meeting.js";
 import { startPractice } from "./practice.js";
 import { startRecordings } from "./recordings.js";
 import { connect, info } from "./server.js";
+import { learnLabels } from "./words.js";
 
 const byId = (id) => document.getElementById(id);
 const tabs = [...byId("tabs").children];
@@ -20,6 +21,7 @@ function select(chosen) {
 }
 
 function start() {
+  learnLabels(info.labels);
   byId("sign-in").hidden = true;
   byId("tabs").hidden = false;
   tabs.forEach((tab, index) => {

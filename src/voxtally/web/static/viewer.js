@@ -9,6 +9,7 @@ import { clock, leaning, length, NAMES, SEGMENT_LABELS } from "./words.js";
 
 const FORMAT_NAMES = {
   csv: "CSV, for spreadsheets",
+  tsv: "TSV",
   json: "JSON",
   jsonl: "JSON lines",
   textgrid: "Praat TextGrid",
@@ -91,7 +92,7 @@ export function startViewer(onCorrect) {
     choices[label] = element("input", { type: "radio", name: "label", onchange: () => relabel(label) });
     parts.choices.append(element("label", {}, choices[label], swatch(label), NAMES[label]));
   }
-  parts.format.append(...Object.keys(info.formats).map((format) => new Option(FORMAT_NAMES[format] ?? format, format)));
+  parts.format.append(...Object.keys(info.formats).map((format) => new Option(FORMAT_NAMES[format] ?? format, format, format === "csv", format === "csv")));
 
   const [zoomIn, zoomOut, fit] = [2, 0.5, 0].map((factor) => () => waveform.zoom(factor));
   const [previous, next] = [-1, 1].map((by) => () => step(by));

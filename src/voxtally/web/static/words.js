@@ -1,17 +1,20 @@
 // How labels and numbers are put to the reader. A label says how a voice sounds, not who someone is.
 
-export const SEGMENT_LABELS = ["female", "male", "unsure", "music", "noise", "silence"];
-export const SPEECH_LABELS = SEGMENT_LABELS.slice(0, 3);
-export const NAMES = {
-  female: "Sounds female",
-  male: "Sounds male",
-  unsure: "Unsure",
-  music: "Music",
-  noise: "Noise",
-  silence: "Silence",
-  mixed: "Sounds like both",
-  no_speech: "No speech",
-};
+export const SEGMENT_LABELS = [];
+export const SPEECH_LABELS = [];
+export const NAMES = { mixed: "Sounds like both", no_speech: "No speech" };
+
+/** Take the labels of a timeline from the server's `/api/info`. */
+export function learnLabels(labels) {
+  for (const { name, title, colour, is_speech } of labels.filter(({ name }) => !(name in NAMES))) {
+    SEGMENT_LABELS.push(name);
+    if (is_speech) SPEECH_LABELS.push(name);
+    NAMES[name] = title;
+    const root = document.documentElement;
+    if (!getComputedStyle(root).getPropertyValue(`--${name}`)) root.style.setProperty(`--${name}`, colour);
+  }
+}
+
 export const NOTHING = "–";
 
 /** Such as 1:05 or 2:01:05.3. */
