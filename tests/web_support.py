@@ -12,7 +12,7 @@ from voxtally.web.app import create_app
 from voxtally.web.limits import Limits
 from voxtally.web.server import Server, listen_on
 
-PATIENCE = 120  # Seconds. Only a failure waits this long.
+PATIENCE = 60  # Seconds. Only a failure waits this long.
 FORM = {"Content-Type": "multipart/form-data; boundary=b"}
 FILE_HEAD = b'--b\r\nContent-Disposition: form-data; name="file"; filename="a.wav"\r\n\r\n'
 _OFFLINE = [

@@ -37,7 +37,8 @@ def classify(
     singing: bool = Options.singing,
     start: float = Part.start,
     end: float | None = Part.end,
-    track: int = Part.track,
+    track: int | None = Part.track,
+    channel: int | None = Part.channel,
     progress: Progress | None = None,
 ) -> Clip:
     """Tell whether the voice in a clip sounds female or male.
@@ -50,14 +51,15 @@ def classify(
         singing: Judge a singer's voice too. Otherwise singing is music.
         start: Where to begin, in seconds.
         end: Where to stop, in seconds.
-        track: Which audio track to use, counted from 0.
+        track: Which audio track to use, counted from 0. By default, the one that players play.
+        channel: Use only this channel, counted from 0.
         progress: Called with the seconds read and the seconds expected, if known.
 
     Raises:
         AudioError: The audio cannot be read.
         ModelError: The model cannot be loaded.
     """
-    audio = Audio(source, sample_rate, Part(start, end, track), progress)
+    audio = Audio(source, sample_rate, Part(start, end, track, channel), progress)
     (result,) = iter_verdicts(Pipeline(model, Options(confidence=confidence, singing=singing)), [audio])
     if isinstance(result, AudioError):
         raise result
@@ -74,7 +76,8 @@ def segment(
     min_pause: float = Options.min_pause,
     start: float = Part.start,
     end: float | None = Part.end,
-    track: int = Part.track,
+    track: int | None = Part.track,
+    channel: int | None = Part.channel,
     progress: Progress | None = None,
 ) -> Timeline:
     """Find when each kind of voice speaks, and for how long.
@@ -82,7 +85,7 @@ def segment(
     A segment shorter than `min_segment` seconds joins a neighbour, and a pause shorter than
     `min_pause` belongs to the speech around it. The rest is as for `classify`.
     """
-    audio = Audio(source, sample_rate, Part(start, end, track), progress)
+    audio = Audio(source, sample_rate, Part(start, end, track, channel), progress)
     pipeline = Pipeline(model, Options(min_segment, min_pause, confidence))
     return build_timeline(pipeline, pipeline.frames(audio), audio)
 
@@ -94,12 +97,13 @@ def frames(
     model: ModelChoice = None,
     start: float = Part.start,
     end: float | None = Part.end,
-    track: int = Part.track,
+    track: int | None = Part.track,
+    channel: int | None = Part.channel,
     progress: Progress | None = None,
 ) -> Frames:
     """The unsmoothed probabilities, level and pitch of every 40 ms. Arguments are as for `classify`."""
     pipeline = Pipeline(model)
-    return pipeline.join(pipeline.frames(Audio(source, sample_rate, Part(start, end, track), progress)), start)
+    return pipeline.join(pipeline.frames(Audio(source, sample_rate, Part(start, end, track, channel), progress)), start)
 
 
 def classify_speakers(
@@ -110,7 +114,8 @@ def classify_speakers(
     model: ModelChoice = None,
     confidence: float = CLIP_CONFIDENCE,
     singing: bool = Options.singing,
-    track: int = Part.track,
+    track: int | None = Part.track,
+    channel: int | None = Part.channel,
     recording: str | None = None,
     encoding: str | None = None,
     progress: Progress | None = None,
@@ -130,7 +135,7 @@ def classify_speakers(
     """
     from voxtally.formats.turns import read_turns
 
-    audio = Audio(source, sample_rate, Part(track=track), progress)
+    audio = Audio(source, sample_rate, Part(track=track, channel=channel), progress)
     chosen = read_turns(turns, audio.name, recording, encoding)
     return judge_turns(Pipeline(model, Options(confidence=confidence, singing=singing)), audio, chosen)
 
@@ -144,13 +149,14 @@ def explain(
     singing: bool = Options.singing,
     start: float = Part.start,
     end: float | None = Part.end,
-    track: int = Part.track,
+    track: int | None = Part.track,
+    channel: int | None = Part.channel,
     progress: Progress | None = None,
 ) -> Explanation:
     """The verdict of `classify`, which takes the same arguments, with what led to it."""
     from voxtally.analysis.explanations import explain_verdict
 
-    audio = Audio(source, sample_rate, Part(start, end, track), progress)
+    audio = Audio(source, sample_rate, Part(start, end, track, channel), progress)
     return explain_verdict(Pipeline(model, Options(confidence=confidence, singing=singing)), audio)
 
 
@@ -165,7 +171,8 @@ def plot(
     min_pause: float = Options.min_pause,
     start: float = Part.start,
     end: float | None = Part.end,
-    track: int = Part.track,
+    track: int | None = Part.track,
+    channel: int | None = Part.channel,
     progress: Progress | None = None,
 ) -> Figure:
     """Draw what `segment` finds, and write it to `output` (.png, .svg or .pdf) if that is given."""
@@ -173,7 +180,7 @@ def plot(
     from voxtally.plots.style import picture_format, save_figure
     from voxtally.plots.timeline import draw_timeline
 
-    audio = Audio(source, sample_rate, Part(start, end, track), progress)
+    audio = Audio(source, sample_rate, Part(start, end, track, channel), progress)
     if output is not None:
         picture_format(output)
         refuse_overwrite(output, [source, model])
@@ -191,7 +198,8 @@ def acoustic_features(
     resample: bool = False,
     start: float = Part.start,
     end: float | None = Part.end,
-    track: int = Part.track,
+    track: int | None = Part.track,
+    channel: int | None = Part.channel,
 ) -> dict[str, float | None]:
     """The decision-tree paper's 20 features of the first 20 seconds, by name. Any that the audio lacks is None.
 
@@ -201,7 +209,9 @@ def acoustic_features(
     Raises:
         AudioError: The audio cannot be read, or is too short or silent.
     """
-    return acoustic.by_name(measure_acoustic(Audio(source, sample_rate, Part(start, end, track)), variant, resample))
+    return acoustic.by_name(
+        measure_acoustic(Audio(source, sample_rate, Part(start, end, track, channel)), variant, resample)
+    )
 
 
 def mfcc_features(
@@ -211,7 +221,8 @@ def mfcc_features(
     layout: str = "deltas",
     start: float = Part.start,
     end: float | None = Part.end,
-    track: int = Part.track,
+    track: int | None = Part.track,
+    channel: int | None = Part.channel,
 ) -> MfccFrames:
     """The SGRU paper's 38 MFCCs and F0, every 10 ms. `layout` is `deltas` or `static`."""
-    return mfcc_frames(Audio(source, sample_rate, Part(start, end, track)), layout, start)
+    return mfcc_frames(Audio(source, sample_rate, Part(start, end, track, channel)), layout, start)

@@ -44,7 +44,7 @@ class Options(_Checked):
     """How frames become answers."""
 
     min_segment: float = _option(0.2, "A segment of fewer seconds joins a neighbour.", 0, LONGEST_MINIMUM)
-    min_pause: float = _option(0.3, "A pause of fewer seconds belongs to the speech around it.", 0, LONGEST_MINIMUM)
+    min_pause: float = _option(1.0, "A pause of fewer seconds belongs to the speech around it.", 0, LONGEST_MINIMUM)
     confidence: float = _option(0.6, "Below this probability, the label is unsure.", 0.5, 1)
     singing: bool = _option(False, "Judge a singer's voice too. Otherwise singing is music.")
 
@@ -55,7 +55,10 @@ class Part(_Checked):
 
     start: float = _option(0.0, "Begin at this second.", 0, _LATEST)
     end: float | None = _option(None, "Stop at this second.", 0, _LATEST)
-    track: int = _option(0, "Which audio track to use, counted from 0.", 0)
+    track: int | None = _option(
+        None, "Which audio track to use, counted from 0. By default, the one that players play.", 0
+    )
+    channel: int | None = _option(None, "Use only this channel, counted from 0. By default, all are mixed.", 0)
 
     def __post_init__(self) -> None:
         super().__post_init__()

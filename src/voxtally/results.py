@@ -1,7 +1,11 @@
 """What voxtally answers. A label says how a voice sounds, not who someone is. Times are in seconds."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +23,7 @@ LABELS = {
     for label in (
         Label("female", "Sounds female", "#e99b0c", is_speech=True),
         Label("male", "Sounds male", "#0b6e63", is_speech=True),
+        Label("child", "Sounds like a child", "#d1495b", is_speech=True),
         Label("unsure", "Unsure", "#7d8583", is_speech=True),
         Label("music", "Music", "#9a86e0"),
         Label("noise", "Noise", "#b3b0a7"),
@@ -28,6 +33,21 @@ LABELS = {
 SEGMENT_LABELS = tuple(LABELS)
 SPEECH_LABELS = tuple(name for name, label in LABELS.items() if label.is_speech)
 CLIP_LABELS = (*SPEECH_LABELS, "mixed", "no_speech")
+
+
+class Tabular:
+    """A result that has rows."""
+
+    __slots__ = ()
+
+    def rows(self) -> Iterable[Mapping[str, Any]]:
+        raise NotImplementedError
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """The rows as a data frame. This needs pandas, which voxtally does not install."""
+        import pandas
+
+        return pandas.DataFrame(list(self.rows()))
 
 
 def female_share(seconds: Mapping[str, float]) -> float | None:
@@ -133,7 +153,7 @@ class Speakers(Mapping[str, Clip]):
     duration: float  # Of the audio.
     damaged_seconds: float
     model: Mapping[str, str]
-    settings: Mapping[str, float]
+    settings: Mapping[str, float | None]
 
     def __getitem__(self, speaker: str) -> Clip:
         return self.speakers[speaker]

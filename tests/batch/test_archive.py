@@ -48,11 +48,11 @@ def test_only_what_is_missing_or_outdated_is_done_again(archive, tmp_path):
     assert redone(archive, out) == [True, False, True]
     (out / "a/show.wav.csv").unlink()
     assert redone(archive, out) == [False, True, False]
-    assert redone(archive, out, min_pause=1) == [True] * 3
+    assert redone(archive, out, min_pause=2) == [True] * 3
     other_model = ROOT / "tests" / "fixtures" / "frame-network-v1.safetensors"
-    assert redone(archive, out, min_pause=1, model=other_model) == [True] * 3
+    assert redone(archive, out, min_pause=2, model=other_model) == [True] * 3
     moved = archive.rename(tmp_path / "moved")
-    assert redone(moved, out, min_pause=1, model=other_model) == [False] * 3
+    assert redone(moved, out, min_pause=2, model=other_model) == [False] * 3
 
 
 def test_a_timeline_corrected_by_hand_is_not_lost(archive, tmp_path):

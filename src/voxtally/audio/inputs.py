@@ -38,9 +38,13 @@ class Input:
         """Whether another process could open it."""
         return isinstance(self.source, str) and not self.source.startswith(_OWN_DESCRIPTORS)
 
+    @property
+    def _signal(self) -> tuple[Source, int | None, int | None]:
+        return self.source, self.part.track, self.part.channel
+
     def same_recording(self, other: "Input") -> bool:
         both_readable = self.is_portable and other.is_portable and not (self.problem or other.problem)
-        return both_readable and (self.source, self.part.track) == (other.source, other.part.track)
+        return both_readable and self._signal == other._signal
 
     def audio(self, progress: Progress | None = None) -> Audio:
         return Audio(self.source, self.sample_rate, self.part, progress, self.name, self.problem)

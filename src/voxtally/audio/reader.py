@@ -69,13 +69,21 @@ class Audio:
                 first = max(round((self.part.start - position) * whole.rate), 0)
                 last = None if self.part.end is None else max(round((self.part.end - position) * whole.rate), 0)
                 position += whole.seconds
-                yield Chunk(whole.samples[:, first:last], whole.rate, whole.lost)
+                yield Chunk(self._chosen_channels(whole)[:, first:last], whole.rate, whole.lost)
                 if self.part.end is not None and position >= self.part.end:
                     return
             if self.part.start and self.part.start >= position:
                 raise AudioError(
                     f"the audio ends at {position:.2f} s, before the start asked for, {self.part.start:g} s"
                 )
+
+    def _chosen_channels(self, chunk: Chunk) -> np.ndarray:
+        channel, count = self.part.channel, len(chunk.samples)
+        if channel is None or (count == 1 and not chunk.samples.any()):  # What fills a gap has one channel.
+            return chunk.samples
+        if channel >= count:
+            raise AudioError(f"there is no channel {channel}; the audio has {count}, counted from 0")
+        return chunk.samples[channel : channel + 1]
 
     def _expected_seconds(self) -> float | None:
         if self._stated_seconds is None:
@@ -96,7 +104,7 @@ class Audio:
         file.seek(0)
         if not magic:
             raise AudioError("the file is empty")
-        if magic == b"RIFF" and self.part.track == 0:
+        if magic == b"RIFF" and not self.part.track:
             from voxtally.audio import wav
 
             if opened := wav.decode(file, self.part.start, stack):
@@ -104,7 +112,7 @@ class Audio:
                 return position, chunks
         from voxtally.audio import ffmpeg
 
-        self._stated_seconds, chunks = ffmpeg.decode(file, self.part.track, stack)
+        self._stated_seconds, chunks = ffmpeg.decode(file, self.part.track or 0, stack)
         return 0.0, chunks
 
     @contextmanager

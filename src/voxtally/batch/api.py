@@ -27,7 +27,8 @@ def classify_many(
     singing: bool = Options.singing,
     start: float = Part.start,
     end: float | None = Part.end,
-    track: int = Part.track,
+    track: int | None = Part.track,
+    channel: int | None = Part.channel,
     jobs: int | None = None,
     timeout: float | None = None,
     scheduler: str | None = None,
@@ -48,7 +49,10 @@ def classify_many(
     """
     job = ClipJob(Pipeline(model, Options(confidence=confidence, singing=singing)), checkpoints)
     return run_job(
-        job, find_audio(sources, Part(start, end, track), sample_rate), Resources(jobs, timeout, scheduler), progress
+        job,
+        find_audio(sources, Part(start, end, track, channel), sample_rate),
+        Resources(jobs, timeout, scheduler),
+        progress,
     )
 
 
@@ -62,7 +66,8 @@ def segment_many(
     min_pause: float = Options.min_pause,
     start: float = Part.start,
     end: float | None = Part.end,
-    track: int = Part.track,
+    track: int | None = Part.track,
+    channel: int | None = Part.channel,
     jobs: int | None = None,
     timeout: float | None = None,
     scheduler: str | None = None,
@@ -72,7 +77,10 @@ def segment_many(
     """Lazily and in order, each recording's timeline, or its error. See `segment` and `classify_many`."""
     job = TimelineJob(Pipeline(model, Options(min_segment, min_pause, confidence)), checkpoints)
     return run_job(
-        job, find_audio(sources, Part(start, end, track), sample_rate), Resources(jobs, timeout, scheduler), progress
+        job,
+        find_audio(sources, Part(start, end, track, channel), sample_rate),
+        Resources(jobs, timeout, scheduler),
+        progress,
     )
 
 
@@ -87,7 +95,8 @@ def segment_archive(
     min_pause: float = Options.min_pause,
     start: float = Part.start,
     end: float | None = Part.end,
-    track: int = Part.track,
+    track: int | None = Part.track,
+    channel: int | None = Part.channel,
     jobs: int | None = None,
     timeout: float | None = None,
     scheduler: str | None = None,
@@ -106,5 +115,5 @@ def segment_archive(
         raise FormatError(folder, "this is a file, and the timelines need a folder")
     analysis = TimelineJob(Pipeline(model, Options(min_segment, min_pause, confidence)))
     job = ArchiveJob(analysis, folder, output_format)
-    items = with_targets(find_audio(paths, Part(start, end, track)), paths, folder, output_format)
+    items = with_targets(find_audio(paths, Part(start, end, track, channel)), paths, folder, output_format)
     return run_job(job, items, Resources(jobs, timeout, scheduler), progress, job.mark_failure)

@@ -41,6 +41,8 @@ def read_record(location: str) -> dict[str, Any]:
         if isinstance(record, dict) and record.get("format_version") == FORMAT_VERSION:
             if isinstance(settings := record.get("settings"), dict):
                 settings.pop("costs", None)  # Records of 0.1.0 list them. They are the model's own.
+                if "channel" not in settings:
+                    settings |= {"channel": None, "track": settings.get("track") or None}
             return record
     return {}
 

@@ -18,6 +18,8 @@ _COMMANDS = {
     "segment": "Find when each kind of voice speaks, and for how long.",
     "speakers": "Judge each speaker or cue of an RTTM, SRT or VTT file.",
     "label": "Add result columns to a data set's manifest.",
+    "split": "Make a subset or a split of a data set.",
+    "audit": "Draw excerpts of an archive to check by ear.",
     "stats": "Add up speaking time and share, by group.",
     "frames": "Print the unsmoothed probabilities of every 40 ms.",
     "features": "Print the 20 acoustic features, or MFCC and F0 frames.",
@@ -33,7 +35,10 @@ _EXTRA_OF_MODULE = {
     **dict.fromkeys(("torch", "scipy"), "train"),
     **dict.fromkeys(("fastapi", "starlette", "uvicorn", "python_multipart", "pydantic", "anyio"), "web"),
     **dict.fromkeys(("dask", "distributed", "fsspec"), "cluster"),
+    **dict.fromkeys(("onnxruntime", "onnx", "huggingface_hub"), "accurate"),
     "matplotlib": "plot",
+    "openpyxl": "excel",
+    "pyarrow": "parquet",
 }
 
 

@@ -43,7 +43,8 @@ def label_manifest(
     model: ModelChoice = None,
     confidence: float = CLIP_CONFIDENCE,
     singing: bool = Options.singing,
-    track: int = Part.track,
+    track: int | None = Part.track,
+    channel: int | None = Part.channel,
     jobs: int | None = None,
     timeout: float | None = None,
     scheduler: str | None = None,
@@ -88,7 +89,10 @@ def label_manifest(
             listeners.append(lambda listed: listing.write(join_cells(listed.values()) + "\n"))
         entries = _checked(source, [name for name in targets if locations.fingerprint(name)], by_speaker)
         judged = judge_entries(
-            entries, VerdictJob(pipeline, checkpoints), Resources(jobs, timeout, scheduler), Part(track=track)
+            entries,
+            VerdictJob(pipeline, checkpoints),
+            Resources(jobs, timeout, scheduler),
+            Part(track=track, channel=channel),
         )
         rows = _announced(stack.enter_context(closing(judged)), on_row)
         if by_speaker:

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import PurePath
 from typing import IO, Any
 
-from voxtally.formats import audacity, json_objects, rows, rttm, segments, subtitles, textgrid
+from voxtally.formats import audacity, json_objects, parquet, rows, rttm, segments, spreadsheets, subtitles, textgrid
 from voxtally.results import Segment, Timeline, Turn
 from voxtally.storage.locations import StrPath
 
@@ -83,6 +83,8 @@ FORMATS = {
             "rttm", "text/plain", rttm.SIGNATURE, rttm.parse, write_timeline=rttm.write, write_timelines=rttm.write_many
         ),
         Format("ina", (".csv",), read_timelines=segments.read_table, write_timeline=segments.write_ina),
+        Format("xlsx", (".xlsx",), write_rows=spreadsheets.write),
+        Format("parquet", (".parquet",), write_rows=parquet.write),
         Format("text", (".txt",)),
         Format("html", (".html", ".htm")),
         *(Format(name, (f".{name}",)) for name in PICTURE_FORMATS),

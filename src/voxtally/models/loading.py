@@ -3,6 +3,7 @@
 import os
 from functools import lru_cache
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 from voxtally.errors import ModelError
@@ -23,6 +24,12 @@ _CLASSES = {
 
 def shipped_models() -> list[str]:
     return sorted(path.stem for path in _SHIPPED.glob("*.safetensors"))
+
+
+def usable_models() -> list[str]:
+    """The shipped models whose extras are installed."""
+    has_extra = all(map(find_spec, ("onnxruntime", "onnx", "huggingface_hub")))
+    return [name for name in shipped_models() if name != "accurate" or has_extra]
 
 
 def load_model(model: ModelChoice = None) -> Model:

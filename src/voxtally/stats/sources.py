@@ -1,24 +1,19 @@
-"""Find result files, and read each as rows of labelled time."""
+"""Read a result file as rows of labelled time."""
 
-import os
-import posixpath
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from voxtally.datasets.spellings import AUDIO
 from voxtally.errors import FormatError
 from voxtally.formats import json_objects, segments, timelines
-from voxtally.formats.registry import TIMELINE_ENDINGS, recognise
+from voxtally.formats.registry import recognise
 from voxtally.formats.tables import Table, column_key
 from voxtally.formats.text import at_line, iter_lines, join_lines, look_ahead, parse_seconds
 from voxtally.results import SEGMENT_LABELS, Segment
-from voxtally.storage import locations
-from voxtally.storage.locations import ending_of, walk
+from voxtally.stats.discovery import ResultFile
+from voxtally.storage.locations import ending_of
 
 FAILED = "failed"
-# Where one recording has several results, the first of these counts.
-_ENDINGS = (*map(str.lower, TIMELINE_ENDINGS), timelines.FAILED_SUFFIX)
 _MAY_BE_EMPTY = (".rttm", ".srt")  # If nothing was heard.
 _COUNTS_AS = {label: label for label in SEGMENT_LABELS} | {
     **dict.fromkeys(("mixed", "speech", "overlap"), "unsure"),
@@ -36,13 +31,10 @@ class ResultRow(NamedTuple):
     clip: int = 0  # The line of a clip's verdict, which says how long someone speaks but not when.
 
 
-@dataclass(slots=True)
-class ResultFile:
-    path: str
-    recording: str  # For results that name none: the file's place below the given folders, less its ending.
-    folder: str | None = None  # The given folder that it was found in.
-    problem: str | None = None
-    models: set[str] = field(default_factory=set)  # Filled in by reading.
+class ResultReader:
+    def __init__(self, file: ResultFile) -> None:
+        self.path, self.recording, self.problem = file.path, file.recording, file.problem
+        self.models = {describe_model(file.model)} if file.model else set()  # Reading may add more.
 
     def rows(self, encoding: str | None) -> Iterator[ResultRow]:
         if self.problem:
@@ -127,28 +119,3 @@ def _counted(label: str, where: str) -> str:
     if label not in _COUNTS_AS:
         raise FormatError(where, f"the label {label[:40]!r} is none of {', '.join(SEGMENT_LABELS)}")
     return _COUNTS_AS[label]
-
-
-def find_results(paths: Sequence[str], skip: Iterable[str] = ()) -> Iterator[ResultFile]:
-    """Each file once, and in a folder only one result of each recording."""
-    depth = locations.common_depth(paths)
-    seen = set(map(locations.absolute, skip))
-    for given in paths:
-        folder = given if locations.is_folder(given) else None
-        found = dict(walk(given, lambda name: ending_of(name) in _ENDINGS)) if folder else {given: None}
-        if not found:
-            yield ResultFile(given, given, problem="the folder holds no results")
-        chosen: dict[str, str] = {}
-        for path in found:
-            if locations.absolute(path) not in seen:
-                seen.add(locations.absolute(path))
-                name = "/".join(locations.steps(path)[depth:]).removesuffix(timelines.FAILED_SUFFIX)
-                recording = posixpath.splitext(name)[0]
-                chosen[recording] = min(chosen.get(recording, path), path, key=_preference)
-        for recording, path in chosen.items():
-            yield ResultFile(path, recording, folder, found[path])
-
-
-def _preference(path: str) -> int:
-    ending = ending_of(os.path.basename(path))
-    return _ENDINGS.index(ending) if ending in _ENDINGS else 0

@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from voxtally.batch import records
 from voxtally.batch.jobs import Outcome
 from voxtally.errors import Failure, FormatError
 from voxtally.results import SEGMENT_LABELS, SPEECH_LABELS, female_share
+from voxtally.stats.discovery import find_results
 from voxtally.stats.groups import Grouping, Key
 from voxtally.stats.metadata import Metadata, TimePattern
-from voxtally.stats.sources import FAILED, ResultFile, describe_model, find_results
+from voxtally.stats.sources import FAILED, ResultReader
 from voxtally.storage.locations import StrPath
 
 _RECORDINGS = "recordings"
@@ -54,8 +54,10 @@ class Tally:
 
     @property
     def columns(self) -> list[str]:
-        seconds = [f"{label}_seconds" for label in SEGMENT_LABELS]
-        return [*self.by, *seconds[:2], "female_share", seconds[2], "unsure_share", *seconds[3:], _RECORDINGS, FAILED]
+        # Columns of later labels come last, so that the first ones keep their places.
+        older = [f"{label}_seconds" for label in ("female", "male", "unsure", "music", "noise", "silence")]
+        newer = [column for label in SEGMENT_LABELS if (column := f"{label}_seconds") not in older]
+        return [*self.by, *older[:2], "female_share", older[2], "unsure_share", *older[3:], _RECORDINGS, FAILED, *newer]
 
     def rows(self, groups: Iterable[Group] | None = None) -> Iterator[dict[str, Any]]:
         for group in self.groups if groups is None else groups:
@@ -96,12 +98,12 @@ def tally(
     grouping = Grouping(groupings, table, None if time_pattern is None else TimePattern(time_pattern))
     sums: defaultdict[Key | None, Counter[str]] = defaultdict(Counter)
     models, errors = set[str](), []
-    for file in find_results(paths, [os.fspath(metadata)] if metadata else []):
+    for file in map(ResultReader, find_results(paths, [os.fspath(metadata)] if metadata else [])):
         error = None
         try:
             for key, found in _add_up(file, grouping, encoding).items():
                 sums[key].update(found)
-            models |= file.models or _recorded_models(file)
+            models |= file.models
         except FormatError as problem:
             error = Failure(problem if problem.is_about(file.path) else problem.within(file.path))
             errors.append(error)
@@ -112,7 +114,7 @@ def tally(
     return Tally(tuple(names), tuple(groups), total, tuple(sorted(models)), tuple(errors))
 
 
-def _add_up(file: ResultFile, grouping: Grouping, encoding: str | None) -> dict[Key | None, Counter[str]]:
+def _add_up(file: ResultReader, grouping: Grouping, encoding: str | None) -> dict[Key | None, Counter[str]]:
     """The sums of each group, and of all under None."""
     sums: defaultdict[Key | None, Counter[str]] = defaultdict(Counter)
     latest: dict[Key | None, tuple[str, int]] = {}
@@ -124,15 +126,6 @@ def _add_up(file: ResultFile, grouping: Grouping, encoding: str | None) -> dict[
                     sums[key][FAILED if result.label == FAILED else _RECORDINGS] += 1
                 sums[key][result.label] += round(seconds * _TICKS)
     return sums
-
-
-def _recorded_models(file: ResultFile) -> set[str]:
-    """A CSV file names no model, but the batch that wrote it kept a record."""
-    if file.folder is not None:
-        record = records.read_record(records.record_of(file.folder, file.path.removeprefix(file.folder).lstrip("/\\")))
-        if isinstance(settings := record.get("settings"), dict) and isinstance(settings.get("model"), dict):
-            return {describe_model(settings["model"])}
-    return set()
 
 
 def _group(key: Key, found: Counter[str]) -> Group:
