@@ -6,6 +6,7 @@ import numpy as np
 from comparison import BUDGET, LONGEST_FRAMES, MOST_CLIPS
 from corpus import WORK, adults, mfcc_inputs, static_inputs
 from publishing import percent, publish_table
+from voxtally.training.utterance.trials import TEST_SHARE, run_trial
 
 from voxtally import UtteranceSettings
 from voxtally.analysis.frames import sigmoid
@@ -14,7 +15,6 @@ from voxtally.evaluation.intervals import Estimate
 from voxtally.models.utterance import UtteranceModel
 from voxtally.training.splits import hold_out
 from voxtally.training.utterance.models import load_trainer
-from voxtally.training.utterance.trials import TEST_SHARE, run_trial
 
 RUNS = {
     "As in the tables above": (BUDGET, mfcc_inputs),

@@ -1,18 +1,41 @@
 """Errors that a user can act on. Each message names the file and the cause."""
 
 from collections.abc import Callable
-from typing import Self
+from typing import Literal, Self
+
+ErrorKind = Literal[
+    "missing",  # There is no such file, or a folder holds nothing to read.
+    "unreadable",  # It is there, but the system or the server does not hand it over.
+    "empty",  # It holds no bytes.
+    "not_audio",  # It is in no format or codec that can be decoded.
+    "no_track",  # It lacks sound, or the track or channel that was asked for.
+    "damaged",  # It is audio, and too broken to use.
+    "out_of_range",  # The part that was asked for is not in it, or it is past a limit.
+    "timeout",  # Its worker made no progress.
+    "crashed",  # Its worker died, or the analysis met a bug.
+    "unwritable",  # Its result cannot be written.
+    "conflict",  # Its result would replace an input, or another recording's or run's result.
+    "other",
+]
+
+
+def kind_of(error: OSError) -> ErrorKind:
+    """The kind of a failure to open or read a file."""
+    return "missing" if isinstance(error, FileNotFoundError | NotADirectoryError) else "unreadable"
 
 
 class VoxtallyError(Exception):
     """Base of every error that bad input causes. It is made of the places, from the outside in, and then the cause.
 
     `remedy` is what to do and the argument to do it with, such as ("Name its encoding", "encoding").
+    `kind` lets a program tell causes apart.
     """
 
-    def __init__(self, *places_and_cause: object, remedy: tuple[str, str] | None = None) -> None:
+    def __init__(
+        self, *places_and_cause: object, remedy: tuple[str, str] | None = None, kind: ErrorKind = "other"
+    ) -> None:
         super().__init__(*map(str, places_and_cause))
-        self.remedy = remedy
+        self.remedy, self.kind = remedy, kind
 
     @property
     def cause(self) -> str:
@@ -60,6 +83,10 @@ class Failure(str):
         failure = super().__new__(cls, exception)
         failure.exception = exception.with_traceback(None)  # A traceback holds audio.
         return failure
+
+    @property
+    def kind(self) -> ErrorKind:
+        return self.exception.kind
 
     def __getnewargs__(self) -> tuple[VoxtallyError]:  # type: ignore[override]
         return (self.exception,)

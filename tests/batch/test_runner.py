@@ -30,13 +30,14 @@ def test_a_crash_and_a_bug_fail_alone_and_are_named():
     assert [one.path for one in outcomes if one.result] == ["a", "b", "c"]
     assert outcomes[1].error.startswith("crash: its worker crashed")
     assert outcomes[3].error == "bug: the analysis failed (ZeroDivisionError: a bug)"
+    assert [one.error.kind for one in outcomes if one.error] == ["crashed", "crashed"]
     assert not any(is_alive(one.result) for one in outcomes if one.result)
 
 
 def test_a_hang_fails_alone_while_slow_progress_does_not():
     hang, slow = run([["hang"], ["slow"]], jobs=2, timeout=3)
     assert hang.error == "hang: its worker made no progress for 3 s, and was stopped"
-    assert slow.error is None
+    assert (hang.error.kind, slow.error) == ("timeout", None)
 
 
 def test_one_job_or_one_input_stays_in_this_process():

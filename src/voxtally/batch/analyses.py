@@ -52,15 +52,21 @@ class Analysis(Job[Result]):
         with suppress(LookupError, TypeError):
             stored = records.read_record(location)["results"]
             if len(stored) == len(items):
-                return [AudioError(one) if isinstance(one, str) else self.from_record(one) for one in stored]
+                return [_error_of(one) if isinstance(one, dict) else self.from_record(one) for one in stored]
         results: list[Any] = list(self.analyse(items, progress))
         # A file that is there and failed may work next time.
         if not any(
             prints[str(item.source)] for item, one in zip(items, results, strict=True) if isinstance(one, AudioError)
         ):
-            stored = [str(one) if isinstance(one, AudioError) else astuple(one) for one in results]
+            stored = [
+                {"args": one.args, **vars(one)} if isinstance(one, AudioError) else astuple(one) for one in results
+            ]
             records.write_record(location, {"results": stored})
         return results
+
+
+def _error_of(record: dict[str, Any]) -> AudioError:
+    return AudioError(*record["args"], remedy=record["remedy"] and tuple(record["remedy"]), kind=record["kind"])
 
 
 class VerdictJob(Analysis[Verdict]):

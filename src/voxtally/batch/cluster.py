@@ -38,7 +38,9 @@ class _Submitted:
         try:
             return self._future.result()
         except KilledWorker:
-            return [AudioError(item.name, "each cluster worker that took it died") for item in self._items]
+            return [
+                AudioError(item.name, "each cluster worker that took it died", kind="crashed") for item in self._items
+            ]
         except (VoxtallyError, OSError, CancelledError):
             raise
         except Exception as error:

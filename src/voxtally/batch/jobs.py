@@ -7,7 +7,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from voxtally.audio.inputs import Input
 from voxtally.audio.reader import Progress
-from voxtally.errors import AudioError, Failure, VoxtallyError
+from voxtally.errors import AudioError, ErrorKind, Failure, VoxtallyError
 
 Result = TypeVar("Result")
 
@@ -45,6 +45,8 @@ Pool = tuple[Callable[[Sequence[Input]], Pending], Callable[[], int]]
 class RunLost(Exception):
     """A run crashed, hung or met a bug, so one of its items is suspect."""
 
+    kind: ErrorKind = "crashed"
+
 
 def run_guarded(job: Job[Result], items: Sequence[Input], progress: Progress | None) -> list[Result | VoxtallyError]:
     try:
@@ -61,5 +63,5 @@ def blame_alone(run: Callable[[Sequence[Input]], list[Any]], items: Sequence[Inp
         return run(items)
     except RunLost as lost:
         if len(items) == 1:
-            return [AudioError(items[0].name, lost)]
+            return [AudioError(items[0].name, lost, kind=lost.kind)]
     return [result for item in items for result in blame_alone(run, [item])]

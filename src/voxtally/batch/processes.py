@@ -29,6 +29,10 @@ class _Crash(RunLost):
     pass
 
 
+class _Hang(RunLost):
+    kind = "timeout"
+
+
 def pack(job: Job[Any]) -> bytes:
     return pickle.dumps((os.getcwd(), job))
 
@@ -72,7 +76,7 @@ class _Worker:
             if kind == "gone":
                 raise _Crash(f"its worker crashed (exit status {self.stop()})")
             ticks = 0
-        raise RunLost(f"its worker made no progress for {timeout:g} s, and was stopped")
+        raise _Hang(f"its worker made no progress for {timeout:g} s, and was stopped")
 
     def stop(self) -> int:
         assert self._process.stdin

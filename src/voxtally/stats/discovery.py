@@ -24,6 +24,14 @@ class ResultFile:
     problem: str | None = None
     audio: str | None = None  # Where its recording was when it was analysed, if that is known.
     model: Mapping[str, Any] | None = None  # Its name and version, if a batch kept a record of them.
+    damaged_seconds: float = 0.0  # That count as silence, if a batch kept a record of them.
+    track: int | None = None  # What was analysed of the recording, as in `Part`.
+    channel: int | None = None
+
+    @property
+    def is_failure(self) -> bool:
+        """Whether the file says why a timeline is missing."""
+        return self.path.endswith(timelines.FAILED_SUFFIX)
 
 
 def find_results(paths: Sequence[str], skip: Iterable[str] = ()) -> Iterator[ResultFile]:
@@ -46,10 +54,10 @@ def find_results(paths: Sequence[str], skip: Iterable[str] = ()) -> Iterator[Res
             record = (
                 records.read_record(records.record_of(given, path.removeprefix(given).lstrip("/\\"))) if folder else {}
             )
-            model = settings.get("model") if isinstance(settings := record.get("settings"), dict) else None
-            yield ResultFile(
-                path, recording, folder, found[path], record.get("source"), model if isinstance(model, dict) else None
-            )
+            settings = record["settings"] if isinstance(record.get("settings"), dict) else {}
+            model = settings["model"] if isinstance(settings.get("model"), dict) else None
+            facts = record.get("damaged_seconds", 0.0), settings.get("track"), settings.get("channel")
+            yield ResultFile(path, recording, folder, found[path], record.get("source"), model, *facts)
 
 
 def _preference(path: str) -> int:

@@ -85,4 +85,4 @@ def refuse_overwrite(output: StrPath, inputs: Iterable[object]) -> None:
     if is_url(name) or os.path.isfile(name):
         for path in (os.fspath(one).removeprefix("file://") for one in inputs if isinstance(one, str | os.PathLike)):
             if path == name or (not is_url(name) and os.path.exists(path) and os.path.samefile(path, name)):
-                raise FormatError(name, "this is also an input. Choose another name for the output.")
+                raise FormatError(name, "this is also an input. Choose another name for the output.", kind="conflict")
