@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -33,6 +34,7 @@ LABELS = {
 SEGMENT_LABELS = tuple(LABELS)
 SPEECH_LABELS = tuple(name for name, label in LABELS.items() if label.is_speech)
 CLIP_LABELS = (*SPEECH_LABELS, "mixed", "no_speech")
+_ROWS_SHOWN = 30
 
 
 class Tabular:
@@ -48,6 +50,26 @@ class Tabular:
         import pandas
 
         return pandas.DataFrame(list(self.rows()))
+
+    def _repr_html_(self) -> str:
+        """What a notebook shows: the first rows, as a table."""
+        rows = iter(self.rows())
+        shown = list(islice(rows, _ROWS_SHOWN))
+        columns = list(dict.fromkeys(column for row in shown for column in row))
+        body = "".join(_html_row("td", map(row.get, columns)) for row in shown)
+        total = len(shown) + sum(1 for _ in rows)
+        note = f"<p>{len(shown)} of {total:,} rows</p>" if total > len(shown) or not total else ""
+        # The classes keep Jupyter from reading text between dollar signs as a formula.
+        table = f"<thead>{_html_row('th', columns)}</thead><tbody>{body}</tbody>"
+        return f'<table class="tex2jax_ignore mathjax_ignore">{table}</table>{note}'
+
+
+def _html_row(tag: str, values: Iterable[Any]) -> str:
+    from html import escape
+
+    texts = ("" if one is None else str(round(one, 4) if isinstance(one, float) else one) for one in values)
+    cells = "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts)
+    return f"<tr>{cells}</tr>".encode(errors="backslashreplace").decode()  # A path may hold stray bytes.
 
 
 def female_share(seconds: Mapping[str, float]) -> float | None:

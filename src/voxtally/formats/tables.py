@@ -1,7 +1,6 @@
 """Read CSV and TSV files as people and spreadsheets save them, a row at a time."""
 
 import csv
-import os
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,7 +12,7 @@ from itertools import chain, islice
 from voxtally.errors import FormatError
 from voxtally.formats.rows import unguard
 from voxtally.formats.text import at_line, iter_lines, parse_number, parse_seconds
-from voxtally.storage.locations import StrPath
+from voxtally.storage.sources import FileSource, name_of
 
 Column = str | tuple[str, ...]
 """A column's name, or the names that it may go by, best first. Letter case, spaces and hyphens do not matter."""
@@ -176,9 +175,9 @@ class Table:
             raise FormatError(f"{self.name}, line {number}", f"a quote is unclosed or out of place ({error})") from None
 
 
-def read_table(path: StrPath, required: Sequence[Column], encoding: str | None = None) -> Table:
+def read_table(path: FileSource, required: Sequence[Column], encoding: str | None = None) -> Table:
     """Open a CSV or TSV file of any size. Raises FormatError if it lacks a required column."""
-    return Table(os.fspath(path), iter_lines(path, encoding), required)
+    return Table(name_of(path), iter_lines(path, encoding), required)
 
 
 def _unquote(cell: str) -> str:

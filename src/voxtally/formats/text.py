@@ -5,7 +5,9 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain, islice
+from typing import IO, Any
 
 from voxtally.errors import FormatError
 from voxtally.storage.sources import FileSource, name_of, open_binary
@@ -14,6 +16,10 @@ MAX_FILE_BYTES = 64 << 20  # Of a file that is read whole. A day's timeline is a
 MAX_LINE_CHARACTERS = 1 << 20
 MAX_SECONDS = 1e8  # Three years.
 
+# Stray bytes; or "weiß…" and "ANDRÉ»" in Windows-1252, which are valid UTF-8 by chance.
+_NOT_UTF8 = re.compile(r"[\udc80-\udcff]|[a-z][\u07c0-\u07ff]|[A-Z]{2}[\u0240-\u027f]")
+# Four accented letters or signs in a row are another script, read as Windows-1252.
+_NOT_WESTERN = re.compile(r"(?:([^\0-\x7f\xa0«»¿¡\u2013-\u2019“”„…])(?!\1)){4}")
 _GROUPED = re.compile(r"[+-]?\d{1,3}(?P<mark>[ ,.'\u2019\xa0\u202f])\d{3}((?P=mark)\d{3})*((?!(?P=mark))[.,]\d+)?")
 _CLOCK = re.compile(r"(?:(\d{1,5}):)?(\d{1,5}):(\d\d?(?:[.,]\d+)?)")
 
@@ -28,16 +34,44 @@ def _naming_errors(name: str) -> Iterator[None]:
         raise FormatError(name, f"cannot be read as text ({error})") from error
 
 
+class _Borrowed(io.RawIOBase):
+    """Someone else's file. A text wrapper would close it, and wants more of it than `read`."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._file.read(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
+
+
+def _decode(name: str, file: IO[bytes], encoding: str | None, longest: int = -1) -> Iterator[str]:
+    """The one decoder. Unless an encoding is named, text is Unicode, and a line that is not is Windows-1252."""
+    buffered = io.BufferedReader(_Borrowed(file))
+    head = buffered.peek()
+    codec = encoding or json.detect_encoding(head)
+    may_be_western = not encoding and codec.startswith("utf-8")
+    text = io.TextIOWrapper(buffered, codec, "surrogateescape" if may_be_western else "strict", "")
+    for line in iter(partial(text.readline, longest), ""):
+        if len(line) == longest:
+            raise FormatError(name, f"a line is longer than the limit of {longest:,} characters")
+        if may_be_western and not line.isascii() and _NOT_UTF8.search(line):
+            line = line.encode(errors="surrogateescape").decode("cp1252", "surrogateescape")
+            if _NOT_WESTERN.search(line) and b"\0" not in head:  # Readers have better words for a binary file.
+                remedy = ("Name its encoding, such as cp1251,", "encoding")
+                raise FormatError(name, "not text in UTF-8, UTF-16 or Windows-1252", remedy=remedy)
+        yield line
+
+
 def iter_lines(path: FileSource, encoding: str | None = None) -> Iterator[str]:
-    """The lines of a file of any size, with their endings. Stray bytes are kept, to be written back unchanged."""
+    """The lines of a file of any size, with their endings."""
     name = name_of(path)
-    with _naming_errors(name), open_binary(path) as binary:
-        buffered = binary if isinstance(binary, io.BufferedReader) else io.BufferedReader(binary)  # type: ignore[type-var]
-        file = io.TextIOWrapper(buffered, encoding or json.detect_encoding(buffered.peek(4)), "surrogateescape", "")
-        while line := file.readline(MAX_LINE_CHARACTERS):
-            if len(line) == MAX_LINE_CHARACTERS:
-                raise FormatError(name, f"a line is longer than the limit of {MAX_LINE_CHARACTERS:,} characters")
-            yield line
+    with _naming_errors(name), open_binary(path) as file:
+        yield from _decode(name, file, encoding, MAX_LINE_CHARACTERS)
 
 
 def look_ahead(lines: Iterator[str]) -> tuple[str, Iterator[str]]:
@@ -64,26 +98,20 @@ def _plain(text: str) -> str:
     return re.sub(r"\r\r?\n|\r", "\n", text).replace("\ufeff", "").rstrip("\x1a")
 
 
+def read_bytes(path: FileSource) -> bytes:
+    with _naming_errors(name_of(path)), open_binary(path) as file:
+        return file.read(MAX_FILE_BYTES + 1)
+
+
 def read_text(path: FileSource, encoding: str | None = None) -> str:
     """A whole file, with newlines for its line endings."""
-    name = name_of(path)
-    with _naming_errors(name), open_binary(path) as file:
-        return decode_text(name, file.read(MAX_FILE_BYTES + 1), encoding)
+    return decode_text(name_of(path), read_bytes(path), encoding)
 
 
 def decode_text(name: str, data: bytes, encoding: str | None = None) -> str:
-    from charset_normalizer import from_bytes
-
     _check_size(name, len(data))
     with _naming_errors(name):
-        text = (
-            data.decode(encoding) if encoding else from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-        )
-    if text is None:
-        raise FormatError(
-            name, "not text in UTF-8, UTF-16 or Windows-1252", remedy=("Name its encoding, such as cp1251,", "encoding")
-        )
-    return _plain(str(text))
+        return join_lines(name, _decode(name, io.BytesIO(data), encoding))
 
 
 def parse_number(text: str, *, decimal_comma: bool = True) -> float:
