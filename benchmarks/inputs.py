@@ -19,6 +19,7 @@ _ENCODINGS = {
     ".mp4": [*_STEREO, "-b:a", "128k", "-aac_coder", "fast", "-c:v", "libx264", "-preset", "ultrafast"],
 }
 SUFFIXES = tuple(_ENCODINGS)
+_ENCODINGS |= {".vbr.mp3": [*_STEREO, "-q:a", "4", "-compression_level", "9"], ".aac": _ENCODINGS[".m4a"]}
 _ENCODED_SECONDS = 600  # Longer inputs repeat this much, since encoding takes longer than all that is timed.
 
 

@@ -11,39 +11,25 @@ import av
 import numpy as np
 
 from voxtally.audio.chunks import CHUNK_SAMPLES, RIFF_LIMIT, Chunk, check_rate, full_scale
+from voxtally.audio.containers import open_container
 from voxtally.audio.gaps import ByteGaps, ClockGaps
+from voxtally.audio.tracks import choose_track
 from voxtally.errors import AudioError
 
 _UNTIMED_FORMATS = ("mp3", "aac", "ac3", "eac3")  # Their clock counts packets, so only bytes show a loss.
 _READ_ATTEMPTS = 100
 
 
-def decode(file: IO[bytes], track: int, stack: ExitStack) -> tuple[float | None, Iterator[Chunk]]:
+def decode(file: IO[bytes], track: int | None, stack: ExitStack) -> tuple[float | None, Iterator[Chunk]]:
     """The length that the file states, if it does, and its chunks."""
     size = file.seek(0, io.SEEK_END)
     file.seek(0)
-    # FFmpeg reads only through our file object, so a playlist can open no other file or address.
-    options = {"protocol_whitelist": "none"}
-    if size >= RIFF_LIMIT and file.read(4) == b"RIFF":
-        options["ignore_length"] = "1"
-    file.seek(0)
-    try:
-        container = stack.enter_context(av.open(file, "r", container_options=options))
-    except (av.FFmpegError, OSError, ValueError) as error:
-        raise AudioError("this is not an audio or video file, or its header is damaged") from error
-    tracks = container.streams.audio
-    if not tracks:
-        raise AudioError("the file has no sound track")
-    if not 0 <= track < len(tracks):
-        raise AudioError(f"there is no audio track {track}; the file has {len(tracks)}, counted from 0")
-    if tracks[track].codec_context is None:
-        raise AudioError("the sound track is in a codec that FFmpeg cannot decode")
-    for stream in container.streams:
-        if stream.index != tracks[track].index:
-            stream.discard = av.stream.Discard.all
-    gaps = ByteGaps(file) if container.format.name in _UNTIMED_FORMATS else ClockGaps(container, tracks[track])
+    options = {"ignore_length": "1"} if size >= RIFF_LIMIT and file.read(4) == b"RIFF" else {}
+    container = stack.enter_context(open_container(file, **options))
+    stream = choose_track(container, track)
+    gaps = ByteGaps(file) if container.format.name in _UNTIMED_FORMATS else ClockGaps(container, stream)
     seconds = container.duration / av.time_base if container.duration else None
-    return seconds, _chunks(container, tracks[track], gaps)
+    return seconds, _chunks(container, stream, gaps)
 
 
 def _packets(container: av.container.InputContainer, stream: av.AudioStream) -> Iterator[av.Packet[av.AudioStream]]:

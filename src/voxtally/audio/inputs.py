@@ -32,6 +32,7 @@ class Input:
     sample_rate: float | None = None
     problem: str | None = None  # Why it cannot be read, if that is known already.
     target: str = ""  # Where its result goes, if it gets a file of its own.
+    read_ahead: bool = False  # Whether a second core is free to decode it.
 
     @property
     def is_portable(self) -> bool:
@@ -47,7 +48,7 @@ class Input:
         return both_readable and self._signal == other._signal
 
     def audio(self, progress: Progress | None = None) -> Audio:
-        return Audio(self.source, self.sample_rate, self.part, progress, self.name, self.problem)
+        return Audio(self.source, self.sample_rate, self.part, progress, self.name, self.problem, self.read_ahead)
 
 
 def each_source(sources: Sources) -> Iterable[Source]:

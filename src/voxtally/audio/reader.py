@@ -28,6 +28,7 @@ class Audio:
     progress: Progress | None = None
     name: str = ""  # What errors call it; by default, its path.
     problem: str | None = None  # Known already, and reported when it is read, as any other is.
+    read_ahead: bool = False  # Whether a long compressed file may be decoded on a second core.
     duration: float = field(default=0.0, init=False)  # Of the blocks read so far.
     damaged_seconds: float = field(default=0.0, init=False)
     _stated_seconds: float | None = field(default=None, init=False)
@@ -112,7 +113,7 @@ class Audio:
                 return position, chunks
         from voxtally.audio import ffmpeg
 
-        self._stated_seconds, chunks = ffmpeg.decode(file, self.part.track or 0, stack)
+        self._stated_seconds, chunks = ffmpeg.decode(file, self.part.track, stack)
         return 0.0, chunks
 
     @contextmanager
