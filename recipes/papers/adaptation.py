@@ -1,17 +1,18 @@
-"""Adapt the shipped network to a corpus that it never saw, and measure gain and cost. Takes about two CPU minutes.
+"""Adapt the shipped network to a corpus that it never saw, and measure gain and cost. About two CPU minutes.
 
-The corpus has four women, so there are four folds: each adapts to three quarters of the speakers and tests on the rest.
-An argument names another network to start from.
+The docs' corpus has four women, so there are four folds: each adapts to three quarters of the speakers, and is tested
+on the rest.
 """
 
-import sys
+from itertools import compress
+from pathlib import Path
 
 import numpy as np
-from corpus import SHARED, adults, write_table
-from publishing import percent, publish_table
+from corpus import DEV, SHARED, TRAIN, adults, probabilities, row_of
+from publishing import Run, name_of, percent
 
 import voxtally
-from voxtally.audio.reader import read_audio
+from voxtally.analysis.pipeline import Pipeline
 from voxtally.evaluation.clips import clip_error, score_clips
 from voxtally.results import SPEECH_LABELS
 
@@ -19,13 +20,10 @@ CORPUS = "msc"
 FOLDS = 4
 
 
-def probabilities(model: voxtally.Model, recordings: list[np.ndarray]) -> np.ndarray:
-    outcomes = voxtally.classify_many(recordings, sample_rate=16_000, model=model, jobs=1)
-    return np.array([outcome.result.female_probability for outcome in outcomes], float)
-
-
-def false_speech(model: voxtally.Model, recordings: list[np.ndarray]) -> float:
-    found = [one.result for one in voxtally.segment_many(recordings, sample_rate=16_000, model=model, jobs=1)]
+def false_speech(model: voxtally.Model, folder: Path) -> float:
+    found = [one.result for one in voxtally.segment_many(folder, model=model, jobs=1) if one.result]
+    if not found:
+        raise voxtally.FormatError(folder, "there is no audio")
     return sum(one.seconds[label] for one in found for label in SPEECH_LABELS) / sum(one.duration for one in found)
 
 
@@ -35,30 +33,34 @@ def before_and_after(values: list[float]) -> list[str]:
 
 
 if __name__ == "__main__":
-    base = voxtally.load_model(*sys.argv[1:])
-    clips, dev = [clip for clip in adults("train/speech") if clip["corpus"] == CORPUS], adults("dev/speech")
-    female, dev_female = ([clip["gender"] == "female" for clip in rows] for rows in (clips, dev))
-    speakers = [clip["speaker"] for clip in clips]
-    in_order = sorted(set(zip(female, speakers, strict=True)))
-    folds = np.array([in_order.index(pair) % FOLDS for pair in zip(female, speakers, strict=True)])
-    audio, dev_audio = ([read_audio(clip["path"]) for clip in rows] for rows in (clips, dev))
-    sounds = [read_audio(path) for path in sorted((SHARED / "data/dev/nonspeech").glob("*/*.opus"))]
+    run = Run.of_arguments(
+        __doc__,
+        data="A manifest to adapt to, with genders and speakers, at least two of each gender.",
+        test="A manifest of other speech, to see what adapting costs there.",
+        sounds="A folder of recordings without speech, to see how much of them passes for speech.",
+        model="The network to start from. Default: the shipped one.",
+        quick="Adapt for one step, to see that everything runs.",
+    )
+    base = voxtally.load_model(run.given.get("model"))
+    settings = voxtally.AdaptSettings(base=base, **({"steps": 1} if "quick" in run.given else {}))
+    data = adults(run.source("data", TRAIN), corpus=None if "data" in run.given else CORPUS)
+    voices = [(clip.female, clip.speaker) for clip in data.examples]
+    fold_of = {voice: number % FOLDS for number, voice in enumerate(sorted(set(voices)))}
+    folds = np.array([fold_of[voice] for voice in voices])
 
-    models, after = [base], np.zeros(len(clips))
+    models, after = [base], np.zeros(len(voices))
     for fold in range(FOLDS):
-        table = write_table("fold.csv", [clips[row] for row in np.flatnonzero(folds != fold)])
-        models.append(voxtally.train(table, voxtally.AdaptSettings(base=base), hold_out=0, jobs=1).model)
-        after[folds == fold] = probabilities(models[-1], [audio[row] for row in np.flatnonzero(folds == fold)])
-    found = probabilities(base, audio), after
-    rows = [
-        [
-            "Clip error on the corpus's other speakers",
-            *(percent(score_clips(female, one, speakers).clip_error) for one in found),
-        ],
-        [
-            "Clip error on `dev/speech`",
-            *before_and_after([clip_error(dev_female, probabilities(one, dev_audio)) for one in models]),
-        ],
-        ["False speech on `dev/nonspeech`", *before_and_after([false_speech(one, sounds) for one in models])],
-    ]
-    publish_table("training.md", "adaptation", ["In %", "Before", "After"], rows)
+        table = run.write_table("fold.csv", list(map(row_of, compress(data.examples, folds != fold))))
+        models.append(voxtally.train(table, settings, hold_out=0, jobs=1).model)
+        after[folds == fold] = probabilities(Pipeline(models[-1]), list(compress(data.examples, folds == fold)))
+    found = probabilities(Pipeline(base), data.examples), after
+    errors = [percent(score_clips(data.is_female, one, data.speakers).clip_error) for one in found]
+    rows = [["Clip error on the corpus's other speakers", *errors]]
+    if manifest := run.source("test", DEV):
+        test = adults(manifest)
+        errors = [clip_error(test.is_female, probabilities(Pipeline(one), test.examples)) for one in models]
+        rows.append([f"Clip error on {name_of(manifest)}", *before_and_after(errors)])
+    if sounds := run.source("sounds", SHARED / "data/dev/nonspeech"):
+        shares = [false_speech(one, sounds) for one in models]
+        rows.append([f"False speech on {name_of(sounds)}", *before_and_after(shares)])
+    run.publish("training.md", "adaptation", ["In %", "Before", "After"], rows)

@@ -1,11 +1,13 @@
-"""The SGRU paper's two tables, on `data/train`. Takes about 20 CPU minutes, and resumes."""
+"""The SGRU paper's two tables. On the docs' data this takes about 20 CPU minutes, and resumes."""
 
-import numpy as np
-from corpus import WORK, adults, mfcc_inputs
-from publishing import publish_table
+from functools import partial
+
+from corpus import TRAIN, adults
+from publishing import Run
 
 from voxtally import UtteranceSettings
-from voxtally.training.utterance.compare import COMPARED, Standing, compare
+from voxtally.training.preparation import Prepared, add_values, mfcc_inputs
+from voxtally.training.utterance.compare import COMPARED, Standing, compare_prepared
 from voxtally.training.utterance.models import load_trainer
 
 MOST_CLIPS = 4  # For each speaker.
@@ -13,6 +15,17 @@ LONGEST_FRAMES = 600
 BUDGET = UtteranceSettings(epochs=5, epoch_clips=900, clip_seconds=1.5)
 PUBLISHED = {"sgru": (94.6, 97.5), "gru": (89.5, 91.8), "lstm": (90.2, 92.3), "cnn": (91.5, 93.1), "knn": (87.2, 88.3)}
 TABLES = {"recurrent": ("sgru", "gru", "lstm"), "baselines": ("sgru", "cnn", "knn")}
+OPTIONS = {
+    "data": "A manifest with genders and speakers, at least three of each gender.",
+    "quick": "Train tiny networks for a moment, to see that everything runs.",
+}
+
+
+def training_data(run: Run, layout: str) -> Prepared:
+    data = adults(run.source("data", TRAIN), MOST_CLIPS)
+    add_values(data, partial(mfcc_inputs, layout=layout))
+    data.values = [frames[:LONGEST_FRAMES] for frames in data.values]
+    return data
 
 
 def row(plain: Standing, with_f0: Standing) -> list[str]:
@@ -22,11 +35,10 @@ def row(plain: Standing, with_f0: Standing) -> list[str]:
 
 
 if __name__ == "__main__":
-    clips = adults("train/speech", MOST_CLIPS)
-    inputs = [frames[:LONGEST_FRAMES] for frames in mfcc_inputs([clip["path"] for clip in clips])]
-    female, speakers = np.array([clip["gender"] == "female" for clip in clips]), [clip["speaker"] for clip in clips]
+    run = Run.of_arguments(__doc__, **OPTIONS)
     load_trainer(COMPARED)
-    standings = compare(inputs, female, speakers, COMPARED, range(3), BUDGET, WORK / "trials", print)
+    data = training_data(run, BUDGET.layout)
+    standings = compare_prepared(data, COMPARED, range(3), run.budget(BUDGET), run.work / "trials", print)
     for name, architectures in TABLES.items():
         rows = [row(*(one for one in standings if one.architecture == wanted)) for wanted in architectures]
-        publish_table("papers.md", name, ["Classifier", "MFCC", "MFCC + F0", "Training, CPU s", "The paper"], rows)
+        run.publish("papers.md", name, ["Classifier", "MFCC", "MFCC + F0", "Training, CPU s", "The paper"], rows)

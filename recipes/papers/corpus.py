@@ -1,55 +1,55 @@
-"""The adults of the shared speech sets, and their features, which are kept between runs."""
+"""The labelled clips that a recipe runs on: those of the docs' tables, or any manifest's."""
 
-import csv
 import sys
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from joblib import Memory
 
-from voxtally.analysis.measures import measure_acoustic
-from voxtally.audio.reader import Audio, read_audio
+from voxtally.analysis.pipeline import Pipeline
+from voxtally.datasets.examples import Example, read_dataset
 from voxtally.datasets.spellings import is_adult
-from voxtally.features.mfcc import mfcc_frames
-from voxtally.formats.registry import write_rows
-from voxtally.storage.outputs import write_whole
+from voxtally.errors import FormatError
+from voxtally.evaluation.predictions import no_progress, predict_examples
+from voxtally.storage import locations
+from voxtally.training.preparation import Prepared, Reading
 
 ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"
-WORK = ROOT / "build" / "papers"
-_cached = Memory(WORK / "cache", verbose=0).cache
+TRAIN, DEV = SHARED / "data/train/speech.csv", SHARED / "data/dev/speech.csv"
+READING = Reading(jobs=1, on_note=print)
 
 
-def adults(name: str, most_clips: int = sys.maxsize) -> list[dict[str, str]]:
-    """The rows of a set such as `train/speech`, with up to `most_clips` for each speaker."""
-    table = SHARED / "data" / f"{name}.csv"
-    rows, seen = [], Counter()
-    with open(table, newline="", encoding="utf-8") as file:
-        for row in csv.DictReader(file):
-            seen[row["speaker"]] += 1
-            if is_adult(row["age"]) and seen[row["speaker"]] <= most_clips:
-                rows.append(row | {"path": str(table.parent / row["path"])})
-    return rows
+def adults(manifest: Path, most_clips: int = sys.maxsize, corpus: str | None = None) -> Prepared:
+    """Up to `most_clips` for each speaker. `corpus` keeps the rows that have this value in the column `corpus`."""
+    source = READING.open(manifest)
+    columns = [name for name in ("corpus", "suspect") if name in source]
+    dataset = read_dataset(source, group_columns=columns, read_splits=False)
+    if dataset.problems:
+        raise FormatError("\n".join(dataset.problems[:20]))
+    data, seen = Prepared(dataset.name, READING, []), Counter()
+    for clip in dataset.examples:
+        seen[clip.speaker] += 1
+        if is_adult(clip.age) and seen[clip.speaker] <= most_clips and corpus in (None, clip.groups.get("corpus")):
+            data.examples.append(replace(clip, split="train"))
+    data.require_both_classes("train")
+    return data
 
 
-@_cached
-def mfcc_inputs(paths: list[str]) -> list[np.ndarray]:
-    return [mfcc_frames([read_audio(path)]).inputs for path in paths]
+def probabilities(pipeline: Pipeline, clips: list[Example]) -> np.ndarray:
+    found, errors = predict_examples(clips, pipeline, 1, no_progress)
+    if errors:
+        raise FormatError("\n".join(list(errors.values())[:20]))
+    return found
 
 
-@_cached
-def acoustic_rows(paths: list[str], variant: str = "voicecsv") -> np.ndarray:
-    return np.array([measure_acoustic(Audio(path), variant, resample=True) for path in paths])
+def labels_of(clip: Example) -> dict[str, str]:
+    return {"gender": "female" if clip.female else "male", "speaker": clip.speaker}
 
 
-def write_table(name: str, rows: list[dict]) -> Path:
-    """A CSV file among the work files, as a user would bring one."""
-    with write_whole(WORK / name) as file:
-        write_rows(rows, list(rows[0]), file, "csv")
-    return WORK / name
-
-
-@_cached
-def static_inputs(paths: list[str]) -> list[np.ndarray]:
-    return [mfcc_frames([read_audio(path)], "static").inputs for path in paths]
+def row_of(clip: Example) -> dict[str, Any]:
+    """The clip as a row of a manifest in any folder."""
+    part = {"start": clip.audio.part.start, "end": clip.audio.part.end, "channel_selector": clip.audio.part.channel}
+    return {"path": locations.absolute(clip.audio.source), **part, **labels_of(clip)}

@@ -1,40 +1,46 @@
-"""The decision-tree paper's three tests, with the shipped tree and the default network. Takes half a minute.
+"""The decision-tree paper's three tests, with a tree and the default network. On the docs' data: half a minute.
 
-Each recording's meanfreq and class, which the paper lists, go to build/papers/three-tests.csv.
+Each recording's meanfreq and class, which the paper lists, go to three-tests.csv in the work folder.
 """
 
-from corpus import adults, write_table
-from publishing import percent, publish_table
+from corpus import DEV, SHARED, adults, probabilities, row_of
+from publishing import Run, name_of, percent
 
-import voxtally
+from voxtally.analysis.measures import measure_acoustic
+from voxtally.analysis.pipeline import Pipeline
 from voxtally.evaluation.clips import forced_choices, score_clips
+from voxtally.features.acoustic import by_name
+from voxtally.options import Options
 
+# By option: the test, what the paper got right, and the docs' set with the corpus taken from it.
 TESTS = {
-    "Ordinary voices": ("`dev/speech`", adults("dev/speech"), "11 of 11"),
-    "Daily speech": (
-        "`voxceleb1` of `dev/wild`",
-        [c for c in adults("dev/wild") if c["corpus"] == "voxceleb1"],
-        "4 of 4",
-    ),
-    "Songs": ("`dev/singing`", adults("dev/singing"), "1 of 2"),
+    "data": ("Ordinary voices", "11 of 11", DEV, None),
+    "daily": ("Daily speech", "4 of 4", SHARED / "data/dev/wild.csv", "voxceleb1"),
+    "songs": ("Songs", "1 of 2", SHARED / "data/dev/singing.csv", None),
 }
 
 if __name__ == "__main__":
-    rows, listing = [], []
-    for name, (source, clips, published) in TESTS.items():
-        paths, female, speakers = ([clip[key] for clip in clips] for key in ("path", "gender", "speaker"))
-        errors = {}
-        for model in ("default", "tree"):
-            outcomes = voxtally.classify_many(paths, model=model, singing=name == "Songs", jobs=1)
-            found = [outcome.result.female_probability for outcome in outcomes]
-            errors[model] = percent(score_clips([label == "female" for label in female], found, speakers).clip_error)
-        rows.append([name, published, f"{source}, {len(clips)} clips", errors["tree"], errors["default"]])
-        for clip, choice in zip(clips, forced_choices(found).tolist(), strict=True):
-            meanfreq = voxtally.acoustic_features(clip["path"], resample=True)["meanfreq"]
-            listing.append(
-                {"test": name, "path": clip["path"], "gender": clip["gender"], "meanfreq": meanfreq, "tree": choice}
-            )
-    write_table("three-tests.csv", listing)
-    publish_table(
-        "papers.md", "three-tests", ["Test", "Right in the paper", "Here", "`tree` error", "`default` error"], rows
+    run = Run.of_arguments(
+        __doc__,
+        data="A manifest of ordinary voices, with genders.",
+        daily="A manifest of everyday speech.",
+        songs="A manifest of singers.",
+        tree="A tree's model file. Default: the shipped tree.",
     )
+    rows, listing = [], []
+    for option, (name, published, usual, corpus) in TESTS.items():
+        if not (manifest := run.source(option, usual)):
+            continue
+        corpus = None if option in run.given else corpus
+        data, options = adults(manifest, corpus=corpus), Options(singing=option == "songs")
+        models = (run.given.get("tree", "tree"), "default")
+        found = [probabilities(Pipeline(model, options), data.examples) for model in models]
+        errors = [percent(score_clips(data.is_female, one, data.speakers).clip_error) for one in found]
+        source = f"`{corpus}` of " * bool(corpus) + name_of(manifest)
+        rows.append([name, published, f"{source}, {len(data.examples)} clips", *errors])
+        for clip, choice in zip(data.examples, forced_choices(found[0]).tolist(), strict=True):
+            meanfreq = by_name(measure_acoustic(clip.audio.audio(), "voicecsv", resample=True))["meanfreq"]
+            listing.append({"test": name, **row_of(clip), "meanfreq": meanfreq, "tree": choice})
+    run.write_table("three-tests.csv", listing)
+    header = ["Test", "Right in the paper", "Here", "`tree` error", "`default` error"]
+    run.publish("papers.md", "three-tests", header, rows)

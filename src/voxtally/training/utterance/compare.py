@@ -65,10 +65,22 @@ def compare_networks(
     prepared = prepare(data, Reading(**reading), None, 0, for_tree=False)
     load_trainer(architectures)
     add_values(prepared, partial(mfcc_inputs, layout=settings.layout), progress)
+    folder = None if checkpoints is None else Path(checkpoints)
+    return compare_prepared(prepared, architectures, seeds, settings, folder, progress)
+
+
+def compare_prepared(
+    prepared: Prepared,
+    architectures: Sequence[str],
+    seeds: Sequence[int],
+    settings: UtteranceSettings,
+    folder: Path | None,
+    progress: StageProgress,
+) -> list[Standing]:
+    """`compare_networks`, on clips whose values are their MFCC frames."""
     for female in (True, False):
         if len({one.speaker for one in prepared.examples if one.female == female}) < _FEWEST_SPEAKERS:
             raise FormatError(prepared.name, f"a comparison needs {_FEWEST_SPEAKERS} speakers of each class or more")
-    folder = None if checkpoints is None else Path(checkpoints)
     plans = [
         replace(settings, architecture=a, f0=f0, seed=seed)
         for seed, a, f0 in product(seeds, architectures, (False, True))
