@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from voxtally.analysis.frames import Frames
 from voxtally.analysis.measures import measure_acoustic
 from voxtally.analysis.pipeline import Pipeline
-from voxtally.analysis.speakers import judge_turns
 from voxtally.analysis.timelines import build_timeline
 from voxtally.analysis.verdicts import iter_verdicts
 from voxtally.audio.reader import Audio, Progress, Source
@@ -17,15 +15,15 @@ from voxtally.features import acoustic
 from voxtally.features.mfcc import MfccFrames, mfcc_frames
 from voxtally.models.loading import ModelChoice
 from voxtally.options import CLIP_CONFIDENCE, Options, Part
-from voxtally.results import Clip, Speakers, Timeline, Turn
+from voxtally.results import Clip, Speakers, Timeline
 from voxtally.storage.locations import StrPath
 from voxtally.storage.outputs import refuse_overwrite
-from voxtally.storage.sources import FileSource
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from voxtally.analysis.explanations import Explanation
+    from voxtally.formats.turns import TurnSource
 
 
 def classify(
@@ -108,7 +106,7 @@ def frames(
 
 def classify_speakers(
     source: Source,
-    turns: FileSource | Iterable[Turn],
+    turns: TurnSource | None = None,
     *,
     sample_rate: float | None = None,
     model: ModelChoice = None,
@@ -117,27 +115,34 @@ def classify_speakers(
     track: int | None = Part.track,
     channel: int | None = Part.channel,
     recording: str | None = None,
+    tier: str | None = None,
     encoding: str | None = None,
     progress: Progress | None = None,
 ) -> Speakers:
     """Judge each speaker, pooled over their turns, and each turn or cue. Overlapping speech is left out.
 
     Args:
-        turns: An RTTM, SRT or VTT file, in any form that `source` may take; or the turns themselves.
-        recording: Which recording of an RTTM file to use, if it holds several and none is named like the audio.
+        turns: A file of RTTM, SRT, WebVTT, ASS, Whisper's JSON, a table or a TextGrid, in any form that `source` may
+            take. Or the turns themselves: tuples, dictionaries, `Turn`s, a data frame, or what pyannote or WhisperX
+            returns. Without turns, each channel is a speaker.
+        recording: Which recording of the file to use, if it holds several and none is named like the audio.
+        tier: The tier of a TextGrid whose labels are the speakers' names. By default, each tier is a speaker.
         encoding: Of a file that is neither Unicode nor Windows-1252.
 
     The other arguments are as for `classify`.
 
     Raises:
         FormatError: The turns cannot be read.
-        AudioError: The audio cannot be read.
+        AudioError: The audio cannot be read, or there are no turns and its channels do not differ.
     """
+    from voxtally.analysis.speakers import judge_channels, judge_turns
     from voxtally.formats.turns import read_turns
 
     audio = Audio(source, sample_rate, Part(track=track, channel=channel), progress)
-    chosen = read_turns(turns, audio.name, recording, encoding)
-    return judge_turns(Pipeline(model, Options(confidence=confidence, singing=singing)), audio, chosen)
+    pipeline = Pipeline(model, Options(confidence=confidence, singing=singing))
+    if turns is None:
+        return judge_channels(pipeline, audio)
+    return judge_turns(pipeline, audio, read_turns(turns, audio.name, recording, encoding, tier=tier, channel=channel))
 
 
 def explain(

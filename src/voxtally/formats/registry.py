@@ -2,12 +2,24 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import PurePath
 from typing import IO, Any
 
-from voxtally.formats import audacity, json_objects, parquet, rows, rttm, segments, spreadsheets, subtitles, textgrid
+from voxtally.formats import (
+    ass,
+    audacity,
+    json_objects,
+    parquet,
+    rows,
+    rttm,
+    segments,
+    spreadsheets,
+    subtitles,
+    textgrid,
+    transcripts,
+)
 from voxtally.results import Segment, Timeline, Turn
 from voxtally.storage.locations import StrPath
 
@@ -32,6 +44,7 @@ class Format:
 def _of_rows(name: str, endings: tuple[str, ...], media_type: str, write: rows.RowWriter, **others: Any) -> Format:
     usual: dict[str, Any] = {
         "read_timelines": segments.read_table,
+        "read_turns": transcripts.parse_table,
         "write_timeline": partial(segments.write_as_rows, write),
         "write_timelines": partial(segments.write_many_as_rows, write),
     }
@@ -47,13 +60,22 @@ def _of_turns(name: str, media_type: str, signature: re.Pattern[str], read: Turn
     return Format(name, (f".{name}",), media_type, signature, read_timelines, read, **writers)
 
 
+def _audacity_turns(name: str, text: str) -> Iterator[Turn]:
+    return (Turn(one.start, one.end, (one.label,) if one.label else ()) for _, one in audacity.read(name, text, None))
+
+
 PICTURE_FORMATS = ("png", "svg", "pdf")
-_JSON = {"signature": json_objects.SIGNATURE, "read_timelines": segments.read_json}
+_JSON = {
+    "signature": json_objects.SIGNATURE,
+    "read_timelines": segments.read_json,
+    "read_turns": transcripts.parse_json,
+}
 # Signatures are tried in this order. It is also the order of trust, since the last timelines leave some labels out.
 FORMATS = {
     one.name: one
     for one in (
         _of_rows("table", (), "text/plain", rows.write_table),
+        replace(_of_turns("ass", "text/plain", ass.SIGNATURE, ass.parse), endings=(".ass", ".ssa")),
         _of_rows(
             "json",
             (".json",),
@@ -74,9 +96,23 @@ FORMATS = {
             **_JSON,
         ),
         Format(
-            "textgrid", (".TextGrid",), "text/plain", textgrid.SIGNATURE, textgrid.read, write_timeline=textgrid.write
+            "textgrid",
+            (".TextGrid",),
+            "text/plain",
+            textgrid.SIGNATURE,
+            textgrid.read,
+            textgrid.read_turns,
+            write_timeline=textgrid.write,
         ),
-        Format("audacity", (".txt",), "text/plain", audacity.SIGNATURE, audacity.read, write_timeline=audacity.write),
+        Format(
+            "audacity",
+            (".txt",),
+            "text/plain",
+            audacity.SIGNATURE,
+            audacity.read,
+            _audacity_turns,
+            write_timeline=audacity.write,
+        ),
         _of_turns("srt", "text/plain", subtitles.SIGNATURE, subtitles.parse, write_timeline=subtitles.write_srt),
         _of_turns("vtt", "text/vtt", subtitles.SIGNATURE, subtitles.parse, write_timeline=subtitles.write_vtt),
         _of_turns(

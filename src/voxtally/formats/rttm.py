@@ -1,7 +1,9 @@
 """RTTM, the diarization format: a row for each turn, with its onset and its duration."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import PurePath
 from typing import IO
 
@@ -16,6 +18,30 @@ SIGNATURE = re.compile(
 
 
 def parse(name: str, text: str) -> Iterator[Turn]:
+    rows = list(_rows(name, text))
+    marks: defaultdict[str | None, set[str]] = defaultdict(set)
+    for turn, mark in rows:
+        marks[turn.recording].add(mark)
+    channels = {recording: _channels(found) for recording, found in marks.items()}
+    for turn, mark in rows:
+        channel = channels[turn.recording].get(mark)
+        yield turn if channel is None else replace(turn, channel=channel)
+
+
+def _channels(marks: set[str]) -> dict[str, int]:
+    """The channel, counted from 0, that each of a recording's marks stands for, or nothing if they mean the mix."""
+    if all(re.fullmatch("[A-H]", mark) for mark in marks):
+        return {mark: ord(mark) - ord("A") for mark in marks}
+    if not all(re.fullmatch("[0-9]{1,2}", mark) for mark in marks):
+        return {}
+    numbers = {mark: int(mark) for mark in marks}
+    if set(numbers.values()) in ({0}, {1}):  # What diarizers write for a mix.
+        return {}
+    first = min(*numbers.values(), 1)  # The format counts from 1, and some tools from 0.
+    return {mark: number - first for mark, number in numbers.items()}
+
+
+def _rows(name: str, text: str) -> Iterator[tuple[Turn, str]]:
     for number, line in enumerate(text.split("\n"), 1):
         fields = line.partition(";;")[0].split()
         if not fields or fields[0].upper() != "SPEAKER":
@@ -26,7 +52,8 @@ def parse(name: str, text: str) -> Iterator[Turn]:
             start, length = parse_seconds(fields[3]), parse_seconds(fields[4])
         # Spaces in a name are not allowed, but some tools write them.
         speaker = " ".join(fields[7 : max(len(fields) - 2, 8)]).partition(" <NA>")[0]
-        yield Turn(start, round(start + length, 6), () if speaker == "<NA>" else (speaker,), recording=fields[1])
+        speakers = () if speaker == "<NA>" else (speaker,)
+        yield Turn(start, round(start + length, 6), speakers, recording=fields[1]), fields[2].upper()
 
 
 def write(timeline: Timeline, file: IO[str], source: str) -> None:

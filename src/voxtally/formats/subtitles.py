@@ -1,31 +1,34 @@
-"""SRT and WebVTT subtitles, and the ways in which their cues name speakers."""
+"""SRT and WebVTT subtitles."""
 
-import html
 import re
 from collections.abc import Iterator
 from typing import IO
 
 from voxtally.errors import FormatError
+from voxtally.formats.speaker_names import spelled_alike, with_speakers
 from voxtally.formats.text import at_line, check_order, parse_seconds
 from voxtally.results import Timeline, Turn
 
 SIGNATURE = re.compile(r"\A\s*WEBVTT|^[ \t]*\d[\d:.,]{3,15}[ \t]*--?>", re.MULTILINE | re.IGNORECASE)
 _TIMING = re.compile(r"\s*(-?\d[\d:.,]*)\s*--?>\s*(\S*)")
 _NOT_A_CUE = re.compile(r"(NOTE|STYLE|REGION)(\s|$)")
-_VOICE_TAG = re.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]+)>")
-_MARKUP = re.compile(r"<[^<>]*>|\{\\[^{}]*\}")
-_NAMED = re.compile(
-    r"\[(?P<bracketed>[^\[\]]{1,60})\]\s*:"
-    r"|\[(?P<numbered>(?i:speaker|spk)[ _-]?\w{1,4})\]"
-    r"|(?P<plain>[^\W\d][\w .'#-]{0,39}?)(?: ?\([^()]{1,40}\))? ?:(?!\d\d|//)"
-)
-_SOUND = re.compile(r"(\[[^\[\]]*\]|\([^()]*\)|[♪♫\s-])+")
+
+
+def is_vtt(text: str) -> bool:
+    return text.lstrip()[:6].upper() == "WEBVTT"
 
 
 def parse(name: str, text: str) -> Iterator[Turn]:
-    """The cues, with their ids and text as written."""
-    lines = text.split("\n")
-    is_vtt = text.lstrip().upper().startswith("WEBVTT")
+    return (cue for _, cue in locate(name, text))
+
+
+def locate(name: str, text: str) -> Iterator[tuple[int, Turn]]:
+    """Each cue, with its id and text as written, after the index of its last line."""
+    cues = dict(_cues(name, text.split("\n"), is_vtt(text)))
+    return zip(cues, spelled_alike(with_speakers(list(cues.values()))), strict=True)
+
+
+def _cues(name: str, lines: list[str], is_vtt: bool) -> Iterator[tuple[int, Turn]]:
     if is_vtt:
         lines = list(_without_notes(lines))
     # Cues are found by their times, since blank lines between them go missing or double.
@@ -40,9 +43,8 @@ def parse(name: str, text: str) -> Iterator[Turn]:
         for offset, line in enumerate(lines[index + 1 : last], index + 2):
             if "-->" in line and re.search(r"\d:\d\d", line):
                 raise FormatError(f"{name}, line {offset}", "the times of this cue cannot be read")
-        body = "\n".join(line for line in lines[index + 1 : last] if line.strip())
-        speakers, bare = _speakers(body), _MARKUP.sub("", body)
-        yield Turn(start, end, speakers, cue_id, body, describes_sound=not speakers and bool(_SOUND.fullmatch(bare)))
+        body = [at for at in range(index + 1, last) if lines[at].strip()]
+        yield max(body, default=index), Turn(start, end, (), cue_id, "\n".join(lines[at] for at in body))
 
 
 def write_srt(timeline: Timeline, file: IO[str], source: str, decimal_mark: str = ",") -> None:
@@ -75,22 +77,3 @@ def _id_above(lines: list[str], index: int, is_vtt: bool) -> str | None:
     begins_block = index < 2 or not lines[index - 2].strip()
     is_name = is_vtt and begins_block and above and not above.upper().startswith("WEBVTT")
     return above if (above.isdigit() or is_name) and not _TIMING.match(above) else None
-
-
-def _speakers(text: str) -> tuple[str, ...]:
-    names = [html.unescape(name).strip() for name in _VOICE_TAG.findall(text)]
-    if not names:
-        for line in _MARKUP.sub("", text).split("\n"):
-            spoken = html.unescape(line).lstrip("->\u2013\u2014 \t")
-            if (named := _NAMED.match(spoken)) and (not named["plain"] or _is_name(named["plain"])):
-                names.append(named[named.lastgroup or 0].strip())
-            elif names and line.lstrip().startswith("-"):
-                names.append("")  # A dash opens the line of someone else, who has no name.
-    return tuple(dict.fromkeys(names))
-
-
-def _is_name(words: str) -> bool:
-    """True of "ANNA", "Dr. Lee" and "speaker 2", but not of "Here is the thing"."""
-    parts = words.split()
-    capitalised = len(parts) <= 4 and not any(part[0].islower() for part in parts)
-    return capitalised or bool(re.fullmatch(r"(speaker|spk)[ _-]?\w{1,4}", words, re.IGNORECASE))

@@ -15,6 +15,7 @@ from voxtally.storage.sources import FileSource, name_of, open_binary
 MAX_FILE_BYTES = 64 << 20  # Of a file that is read whole. A day's timeline is about 1 MB.
 MAX_LINE_CHARACTERS = 1 << 20
 MAX_SECONDS = 1e8  # Three years.
+LINE_ENDING = r"\r\r?\n|\r"  # Other than a newline.
 
 # Stray bytes; or "weiß…" and "ANDRÉ»" in Windows-1252, which are valid UTF-8 by chance.
 _NOT_UTF8 = re.compile(r"[\udc80-\udcff]|[a-z][\u07c0-\u07ff]|[A-Z]{2}[\u0240-\u027f]")
@@ -95,7 +96,7 @@ def _check_size(name: str, size: int) -> None:
 
 
 def _plain(text: str) -> str:
-    return re.sub(r"\r\r?\n|\r", "\n", text).replace("\ufeff", "").rstrip("\x1a")
+    return re.sub(LINE_ENDING, "\n", text).replace("\ufeff", "").rstrip("\x1a")
 
 
 def read_bytes(path: FileSource) -> bytes:
