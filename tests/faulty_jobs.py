@@ -2,7 +2,9 @@
 
 import errno
 import os
+import resource
 import signal
+import sys
 import time
 
 from voxtally.batch.jobs import Job
@@ -15,6 +17,12 @@ class FaultyJob(Job):
         for item in items:
             if item.name == "crash":
                 os.kill(os.getpid(), signal.SIGKILL)
+            elif item.name == "abort":
+                print("libcodec: out of buffers", file=sys.stderr, flush=True)
+                resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+                os.abort()
+            elif item.name == "stdin":
+                assert sys.stdin.read() == ""
             elif item.name == "hang":
                 time.sleep(600)
             elif item.name == "bug":

@@ -1,5 +1,7 @@
 """Errors that a user can act on. Each message names the file and the cause."""
 
+import re
+import zlib
 from collections.abc import Callable
 from typing import Literal, Self
 
@@ -19,6 +21,35 @@ ErrorKind = Literal[
 ]
 
 
+_LOGIN = re.compile(r"(?<=http://)[^/\s?#]*@|(?<=https://)[^/\s?#]*@|(?<=://)[^/\s:@]*:[^/\s]*@", re.IGNORECASE)
+_QUERY = re.compile(
+    r"(https?://[^?#\n]{1,4096})(?:\?([^#\s\"]*?)(?:#\S*?)?|#\S*?)(?=[:,.')]*(?:\s|$)|\")", re.IGNORECASE
+)
+_PLAIN_FIELD = re.compile(
+    r"(id|file|filename|name|format|episode|version|versionid|v|dl|download|other)=", re.IGNORECASE
+)
+_SIGNING_FIELD = re.compile(
+    r"(x-.*|s([vsrptei]|rt|ip|pr|dd|es|k[a-z]+)|.*(sig|token|key|auth|expir|access|cred|secret|policy|hmac|pass|session).*)$",
+    re.IGNORECASE,
+)
+
+
+def without_secrets(text: str) -> str:
+    """The text, with no password or signature left in its URLs.
+
+    A field of a query that may be a secret, and may as well say which file is meant, is replaced by a checksum.
+    """
+    return _QUERY.sub(_harmless_query, _LOGIN.sub("", text)) if "://" in text else text
+
+
+def _harmless_query(url: re.Match[str]) -> str:
+    fields = [field for field in (url[2] or "").split("&") if field]
+    shown = [field for field in fields if _PLAIN_FIELD.match(field)]
+    if unknown := [one for one in fields if one not in shown and not _SIGNING_FIELD.match(one.partition("=")[0])]:
+        shown.append(f"other={zlib.crc32(ascii(unknown).encode()):08x}")
+    return f"{url[1]}?{'&'.join(shown)}" if shown else url[1]
+
+
 def kind_of(error: OSError) -> ErrorKind:
     """The kind of a failure to open or read a file."""
     return "missing" if isinstance(error, FileNotFoundError | NotADirectoryError) else "unreadable"
@@ -34,7 +65,7 @@ class VoxtallyError(Exception):
     def __init__(
         self, *places_and_cause: object, remedy: tuple[str, str] | None = None, kind: ErrorKind = "other"
     ) -> None:
-        super().__init__(*map(str, places_and_cause))
+        super().__init__(*(without_secrets(str(part)) for part in places_and_cause))
         self.remedy, self.kind = remedy, kind
 
     @property
@@ -50,7 +81,7 @@ class VoxtallyError(Exception):
 
     def is_about(self, file: str) -> bool:
         """Whether its first place is that file, or a line of it."""
-        return len(self.args) > 1 and self.args[0].partition(", line ")[0] == file
+        return len(self.args) > 1 and self.args[0].partition(", line ")[0] == without_secrets(file)
 
     def message(self, spell: Callable[[str], str] = "{}=".format) -> str:
         """`spell` gives an argument's name as the user types it, since a command has flags."""

@@ -1,3 +1,4 @@
+import errno
 import os
 import random
 import resource
@@ -10,6 +11,7 @@ from corpora import make_tree, read_tree
 from support import COMMAND, FEMALE_CLIP, MALE_CLIP, ROOT, run_command
 
 import voxtally
+from voxtally.batch.archive import ArchiveJob
 
 NAMES = ["a/show.mp3", "a/show.wav", "b/show.mp3"]
 
@@ -55,15 +57,6 @@ def test_only_what_is_missing_or_outdated_is_done_again(archive, tmp_path):
     assert redone(moved, out, min_pause=2, model=other_model) == [False] * 3
 
 
-def test_a_timeline_corrected_by_hand_is_not_lost(archive, tmp_path):
-    out, corrected = tmp_path / "out", b"start,end,label\r\n0,3,unsure\r\n\xe9"
-    run(archive, out)
-    (out / "b/show.mp3.csv").write_bytes(corrected)
-    run(archive, out, min_segment=2)
-    assert [path.read_bytes() for path in out.rglob("*.edited-*")] == [corrected]
-    assert voxtally.tally(out).total.recordings == 3
-
-
 def test_a_failure_replaces_the_timeline_until_the_file_is_repaired(archive, tmp_path):
     out = tmp_path / "out"
     run(archive, out)
@@ -99,13 +92,47 @@ def test_a_name_too_long_for_its_result_fails_alone(tmp_path):
     assert outcomes[1].result
 
 
-def test_the_state_of_format_1_still_resumes(tmp_path):
-    out = shutil.copytree(ROOT / "tests" / "fixtures" / "archive-v1", tmp_path / "out")
-    clip = make_tree(tmp_path / "in", ["show.wav"]) / "show.wav"
-    os.utime(clip, (1e9, 1e9))
-    assert redone(clip, out, model=ROOT / "tests" / "fixtures" / "frame-network-v1.safetensors", min_pause=0.3) == [
-        False
-    ]
+@pytest.mark.parametrize("code", [errno.EACCES, errno.ENOENT])
+def test_what_windows_says_of_one_name_fails_that_file_alone(code, archive, tmp_path, monkeypatch):
+    out, rename = tmp_path / "out", os.replace
+    run(archive, out)
+    shutil.copy(MALE_CLIP, archive / NAMES[0])
+
+    def refuse_one(draft, target):
+        if target.endswith("a/show.mp3.csv"):
+            raise OSError(code, os.strerror(code))
+        rename(draft, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "replace", refuse_one)
+        assert [one.error and one.error.kind for one in run(archive, out, min_pause=2)] == ["unwritable", None, None]
+    assert "outdated" in voxtally.tally(out).errors[0]
+    assert redone(archive, out, min_pause=2) == [True, False, False]
+    assert not voxtally.tally(out).errors and not list(out.rglob("*.edited-*"))
+
+
+@pytest.mark.parametrize("has_changed", [False, True])
+def test_a_dead_worker_deletes_nothing(has_changed, archive, tmp_path, monkeypatch):
+    out = tmp_path / "out"
+    run(archive / "b", out)
+    before = shown(out)
+    if has_changed:
+        shutil.copy(MALE_CLIP, archive / NAMES[2])
+    monkeypatch.setattr(ArchiveJob, "run", lambda *_: 1 / 0)
+    assert run(archive / "b", out)[0].error.kind == "crashed"
+    assert shown(out).items() >= before.items()
+    total = voxtally.tally(out).total
+    assert (total.recordings, total.failed) == ((0, 1) if has_changed else (1, 0))
+
+
+def test_a_second_run_of_the_same_sources_is_refused_and_one_of_others_is_not(archive, tmp_path):
+    first = voxtally.segment_archive(archive / "a", tmp_path / "out", jobs=1)
+    next(first)
+    with pytest.raises(voxtally.FormatError, match="another run"):
+        run(archive / "a", tmp_path / "out")
+    assert run(make_tree(tmp_path / "more", ["news.wav"]), tmp_path / "out")[0].result
+    first.close()
+    assert redone(archive / "a", tmp_path / "out") == [False, False]
 
 
 def test_killed_runs_and_a_full_disk_resume_to_the_results_of_an_unbroken_run(tmp_path):

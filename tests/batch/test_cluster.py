@@ -99,3 +99,15 @@ def test_a_worker_killed_in_mid_run_costs_nothing(cluster, tmp_path, monkeypatch
 def test_a_missing_scheduler_file_is_an_error_not_a_wait(tmp_path):
     with pytest.raises(voxtally.VoxtallyError, match="no Dask scheduler"):
         list(voxtally.classify_many(FEMALE_CLIP, scheduler=str(tmp_path / "none.json")))
+
+
+def test_keys_with_two_slashes_or_colons_are_read_and_results_follow_a_moved_object(store):
+    keys = ["odd//a/b.wav", "odd/c::d.wav", "odd/e//f.wav"]
+    for key, clip in zip(keys, (FEMALE_CLIP, MALE_CLIP, MALE_CLIP), strict=True):
+        store.pipe_file(f"radio/{key}", clip.read_bytes())
+    outcomes = list(voxtally.segment_archive("s3://radio/odd", "s3://radio/odd-out", jobs=1))
+    assert [(one.path, one.error) for one in outcomes] == [(f"s3://radio/{key}", None) for key in keys]
+    store.cp_file("radio/odd//a/b.wav", "radio/odd/moved.wav")
+    store.rm_file("radio/odd//a/b.wav")
+    assert all(one.result.reused for one in voxtally.segment_archive("s3://radio/odd", "s3://radio/odd-out", jobs=1))
+    assert voxtally.tally("s3://radio/odd-out").total.recordings == 3

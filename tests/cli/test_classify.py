@@ -6,8 +6,10 @@ import sys
 import termios
 
 import odd_files
+import pandas
 import pytest
 from corpora import csv_rows, json_rows, make_tree
+from labelled import invoke
 from support import COMMAND, FEMALE_CLIP, MALE_CLIP, run_command
 
 import voxtally
@@ -93,3 +95,34 @@ def test_long_work_shows_a_bar_on_a_terminal():
         process.send_signal(signal.SIGINT)
     os.close(ours)
     assert b"/10000" in shown
+
+
+def test_csv_in_a_file_is_marked_for_excel_and_csv_in_a_pipe_is_not(tmp_path):
+    clip = make_tree(tmp_path, ["Zoë.wav"]) / "Zoë.wav"
+    invoke("classify", clip, "-o", tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_bytes() == b"\xef\xbb\xbf" + invoke("classify", clip, "-f", "csv").stdout_bytes
+    assert voxtally.tally(tmp_path / "out.csv", "recording").groups[0].key == (str(clip),)
+
+
+def test_a_folder_that_a_link_names_again_is_read_once(tmp_path):
+    make_tree(tmp_path, ["tue/a.wav"])
+    (tmp_path / "latest").symlink_to("tue")
+    rows = csv_rows(invoke("classify", tmp_path / "latest", tmp_path / "tue", "-f", "csv").stdout)
+    assert [row["path"] for row in rows] == [str(tmp_path / "tue/a.wav")]
+
+
+@pytest.mark.parametrize("command", ["classify", "frames", "features"])
+@pytest.mark.parametrize(("ending", "read"), [("xlsx", pandas.read_excel), ("parquet", pandas.read_parquet)])
+def test_binary_formats_hold_what_csv_does(command, ending, read, tmp_path):
+    for name in ("out.csv", f"out.{ending}"):
+        assert invoke(command, FEMALE_CLIP, "-o", tmp_path / name).exit_code == 0
+    expected = pandas.read_csv(tmp_path / "out.csv").dropna(axis=1, how="all")
+    pandas.testing.assert_frame_equal(read(tmp_path / f"out.{ending}")[expected.columns], expected, check_dtype=False)
+
+
+def test_binary_formats_never_go_to_a_terminal():
+    ours, theirs = pty.openpty()
+    done = subprocess.run([*COMMAND, "classify", FEMALE_CLIP, "-f", "xlsx"], stdout=theirs, stderr=subprocess.PIPE)
+    os.close(theirs)
+    os.close(ours)
+    assert (done.returncode, b"terminal" in done.stderr) == (2, True)

@@ -2,6 +2,7 @@ import json
 from itertools import pairwise
 
 from corpora import conversation, csv_rows, make_tree, save_wav
+from labelled import invoke
 from support import FEMALE_CLIP, MALE_CLIP, run_command
 
 import voxtally
@@ -47,3 +48,18 @@ def test_a_format_of_one_recording_needs_a_folder_for_many(tmp_path):
     assert run_command("segment", "in", "-f", "srt", cwd=tmp_path).returncode == 2
     assert run_command("segment", "in", "-f", "srt", "-o", "out", cwd=tmp_path).returncode == 0
     assert "female" in (tmp_path / "out" / "a.wav.srt").read_text()
+
+
+def test_the_printed_share_is_that_of_the_ina_files(tmp_path):
+    make_tree(tmp_path, ["in/a.wav", "in/b.wav"])
+    done = run_command("segment", "in", "missing.wav", "-f", "ina", "--confidence", 1, "-j1", "-o", "out", cwd=tmp_path)
+    share = voxtally.tally(tmp_path / "out").total.female_share
+    assert f"speaking time: {share:.1%}\nRecordings that failed, and are missing from these figures: 1" in done.stdout
+
+
+def test_an_ending_gives_its_format_or_a_usage_error(tmp_path):
+    assert invoke("segment", MALE_CLIP, "-o", tmp_path / "x.tsv").exit_code == 0
+    assert (tmp_path / "x.tsv").read_text().startswith("start\tend\t")
+    for name in ("x.xlsx", "x.parquet", "x.docx"):
+        status = invoke("segment", MALE_CLIP, FEMALE_CLIP, "-j1", "-o", tmp_path / name).exit_code
+        assert (status, (tmp_path / name).exists()) == (2, False)

@@ -147,3 +147,32 @@ def test_mangled_files_give_spans_or_an_error(data, tmp_path):
         assert all(0 <= span.start <= span.end for span in voxtally.read_timeline(tmp_path / "mangled"))
     found = voxtally.tally(tmp_path / "mangled", ["hour", "recording"])
     assert all(error.startswith(str(tmp_path)) for error in found.errors)
+
+
+def test_in_the_ina_format_speech_with_no_probability_gets_no_gender():
+    timeline = Timeline((Segment(0, 1, "unsure"), Segment(1, 2, "child"), Segment(2, 3, "child", 0.8)))
+    assert written(timeline, "ina").split("\n")[1:3] == ["speech\t0\t2", "female\t2\t3"]
+
+
+@pytest.mark.parametrize("first", ["csv", "json", "rttm", "srt"])
+@pytest.mark.parametrize("second", ["csv", "json", "textgrid", "audacity", "vtt"])
+@settings(max_examples=4)
+@given(timeline=timelines())
+def test_what_was_read_can_be_saved_in_another_format(first, second, timeline, tmp_path):
+    one, other = tmp_path / f"one{SUFFIXES[first]}", tmp_path / f"other{SUFFIXES[second]}"
+    voxtally.save_timeline(timeline, one)
+    voxtally.save_timeline(segments := voxtally.read_timeline(one), other)
+    assert triples(voxtally.read_timeline(other)) == triples(segments, kept_labels(second))
+    if {first, second} <= {"csv", "json"}:
+        assert voxtally.read_timeline(other) == list(timeline)
+    if second == "textgrid":
+        assert len(read_with_praat(other)) == len(segments)
+
+
+def test_segments_with_labels_of_their_own_are_saved_unless_the_format_cannot_hold_them(tmp_path):
+    segments = [Segment(1, 3, "Zoë"), Segment(0, 2, "host")]
+    for name in ("a.json", "a.csv"):
+        voxtally.save_timeline(segments, tmp_path / name)
+        assert voxtally.read_timeline(tmp_path / name) == segments[::-1]
+    with pytest.raises(voxtally.FormatError, match="overlap"):
+        voxtally.save_timeline(segments, tmp_path / "a.TextGrid")

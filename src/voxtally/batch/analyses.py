@@ -46,8 +46,8 @@ class Analysis(Job[Result]):
         if self.checkpoints is None or not items[0].is_portable:
             return list(self.analyse(items, progress))
         prints = {name: locations.fingerprint(name) for name in dict.fromkeys(str(item.source) for item in items)}
-        parts = [(item.name, item.problem, asdict(item.part)) for item in items]
-        key = records.digest(json.dumps([type(self).__name__, self.describe(), prints, parts]).encode())
+        parts = [(item.name, locations.real(str(item.source)), item.problem, asdict(item.part)) for item in items]
+        key = records.digest(json.dumps([type(self).__name__, self.describe(), list(prints.values()), parts]).encode())
         location = locations.join(str(self.checkpoints), f"{key}.state")
         with suppress(LookupError, TypeError):
             stored = records.read_record(location)["results"]

@@ -7,15 +7,17 @@ from voxtally.analysis.pipeline import Pipeline
 from voxtally.audio.inputs import Sources, each_source, find_audio
 from voxtally.audio.reader import Progress
 from voxtally.batch.analyses import ClipJob, TimelineJob
-from voxtally.batch.archive import ArchiveJob, Saved, with_targets
+from voxtally.batch.archive import ArchiveJob, Saved
 from voxtally.batch.jobs import Outcome
+from voxtally.batch.placement import place
+from voxtally.batch.records import sole_run
 from voxtally.batch.runner import run_job
 from voxtally.errors import FormatError
 from voxtally.formats.registry import TIMELINE_FORMATS
 from voxtally.models.loading import ModelChoice
 from voxtally.options import CLIP_CONFIDENCE, Options, Part, Resources
 from voxtally.results import Clip, Timeline
-from voxtally.storage.locations import StrPath
+from voxtally.storage.locations import StrPath, without_repeated_folders
 
 
 def classify_many(
@@ -43,7 +45,7 @@ def classify_many(
         timeout: A file that makes no progress for this many seconds fails. By default, 120 in a worker.
         scheduler: The address of a Dask scheduler, to run there instead.
         checkpoints: A folder that keeps finished work, so that the same call resumes.
-        progress: As for `classify`, but called only for audio that this process reads itself.
+        progress: As for `classify`, but called only for audio that this process reads itself. Raise in it to cancel.
 
     The other arguments are as for `classify`.
     """
@@ -89,6 +91,7 @@ def segment_archive(
     output: StrPath,
     output_format: str = "csv",
     *,
+    redo_corrected: bool = False,
     model: ModelChoice = None,
     confidence: float = Options.confidence,
     min_segment: float = Options.min_segment,
@@ -105,6 +108,7 @@ def segment_archive(
     """Write each recording's timeline into the folder `output`, as the outcomes are taken.
 
     The folder has the same tree as the sources. A timeline that is up to date is not made again.
+    Nor is one that was corrected by hand, while its audio is unchanged, unless `redo_corrected` is set.
     The other arguments are as for `segment_many`.
     """
     if output_format not in TIMELINE_FORMATS:
@@ -112,8 +116,15 @@ def segment_archive(
     paths = [os.fspath(source) for source in each_source(sources)]  # type: ignore[arg-type]
     folder = os.fspath(output)
     if os.path.exists(folder) and not os.path.isdir(folder):
-        raise FormatError(folder, "this is a file, and the timelines need a folder")
+        raise FormatError(folder, "this is a file, and the timelines need a folder", kind="conflict")
     analysis = TimelineJob(Pipeline(model, Options(min_segment, min_pause, confidence)))
-    job = ArchiveJob(analysis, folder, output_format)
-    items = with_targets(find_audio(paths, Part(start, end, track, channel)), paths, folder, output_format)
-    return run_job(job, items, Resources(jobs, timeout, scheduler), progress, job.mark_failure)
+    job = ArchiveJob(analysis, folder, output_format, redo_corrected)
+    part, resources = Part(start, end, track, channel), Resources(jobs, timeout, scheduler)
+
+    def outcomes() -> Generator[Outcome[Saved], None, None]:
+        with sole_run(folder, paths):
+            distinct = without_repeated_folders(paths)
+            items = place(find_audio(distinct, part), paths, folder, output_format)
+            yield from run_job(job, items, resources, progress, job.mark_failure)
+
+    return outcomes()

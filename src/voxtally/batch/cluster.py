@@ -37,10 +37,9 @@ class _Submitted:
     def result(self) -> list[Any]:
         try:
             return self._future.result()
-        except KilledWorker:
-            return [
-                AudioError(item.name, "each cluster worker that took it died", kind="crashed") for item in self._items
-            ]
+        except KilledWorker as killed:
+            cause = f"each cluster worker that took it died. See the log of the last, {killed.last_worker.address}."
+            return [AudioError(item.name, cause, kind="crashed") for item in self._items]
         except (VoxtallyError, OSError, CancelledError):
             raise
         except Exception as error:

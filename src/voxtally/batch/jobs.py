@@ -7,7 +7,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from voxtally.audio.inputs import Input
 from voxtally.audio.reader import Progress
-from voxtally.errors import AudioError, ErrorKind, Failure, VoxtallyError
+from voxtally.errors import AudioError, ErrorKind, Failure, VoxtallyError, without_secrets
 
 Result = TypeVar("Result")
 
@@ -22,7 +22,8 @@ class Outcome(Generic[Result]):
 
     @classmethod
     def of(cls, item: Input, result: Result | VoxtallyError) -> "Outcome[Result]":
-        return cls(item.name, None, Failure(result)) if isinstance(result, VoxtallyError) else cls(item.name, result)
+        path = without_secrets(item.name)
+        return cls(path, None, Failure(result)) if isinstance(result, VoxtallyError) else cls(path, result)
 
 
 class Job(ABC, Generic[Result]):

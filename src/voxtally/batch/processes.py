@@ -8,9 +8,11 @@ import math
 import os
 import pickle
 import queue
+import signal
 import subprocess
 import sys
 import threading
+from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -23,6 +25,8 @@ from voxtally.errors import VoxtallyError
 
 _START_SECONDS = 600.0
 _TICK_SECONDS = 0.25
+_LAST_LINES, _LINE_BYTES = 100, 300  # Of a worker's standard error, which is shown only if it crashes.
+_NOT_TELLING = (" ", "Traceback ", "Thread 0x", "Current thread ", "Extension modules:")
 
 
 class _Crash(RunLost):
@@ -41,14 +45,35 @@ class _Worker:
     def __init__(self) -> None:
         self.job: bytes | None = None
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "voxtally.batch.worker"],
+            [sys.executable, "-P", "-X", "faulthandler", "-m", "voxtally.batch.worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
             env={**os.environ, **thread_limits(1), "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
         )
         self._replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._said: deque[bytes] = deque(maxlen=_LAST_LINES)
         threading.Thread(target=self._listen, daemon=True).start()
+        self._overhearing = threading.Thread(target=self._overhear, daemon=True)
+        self._overhearing.start()
+
+    def _overhear(self) -> None:
+        assert self._process.stderr
+        with self._process.stderr as pipe:
+            for line in pipe:
+                self._said.append(line[:_LINE_BYTES])
+
+    def _cause_of_death(self) -> str:
+        with suppress(subprocess.TimeoutExpired):  # It may close its pipes before it has said why.
+            self._process.wait(1)
+        cause = f"exit status {(status := self.stop())}"
+        with suppress(ValueError):
+            cause = f"{signal.Signals(-status).name}{', as when memory runs out' * (status == -9)}"
+        self._overhearing.join(1)
+        lines = [line.decode(errors="replace").rstrip() for line in list(self._said)]
+        # Lines of a traceback are indented, and say less than the one that heads or ends it.
+        telling = [line for line in lines if line and not line.startswith(_NOT_TELLING)]
+        return ": ".join([cause, *telling[-2:]])
 
     def _listen(self) -> None:
         assert self._process.stdout
@@ -60,6 +85,8 @@ class _Worker:
 
     def ask(self, request: tuple[str, Any], timeout: float) -> Any:
         assert self._process.stdin
+        if self.job is not None:
+            self._said.clear()
         with suppress(OSError, ValueError):  # It has gone, and the replies will say so.
             send(self._process.stdin, request)
         ticks = 0  # Counted, not read off a clock, so that a suspended laptop is not taken for a hang.
@@ -74,7 +101,7 @@ class _Worker:
             if kind == "raised":
                 raise content
             if kind == "gone":
-                raise _Crash(f"its worker crashed (exit status {self.stop()})")
+                raise _Crash(f"its worker crashed ({self._cause_of_death()})")
             ticks = 0
         raise _Hang(f"its worker made no progress for {timeout:g} s, and was stopped")
 

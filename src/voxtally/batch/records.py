@@ -6,22 +6,35 @@ Separate files need no lock, so they serve many workers, network disks and objec
 import hashlib
 import json
 import os
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import Any
 
-from voxtally.storage import locations
-from voxtally.storage.outputs import naming, sweep_drafts, write_whole
+from voxtally.storage import locations, locks
+from voxtally.storage.outputs import is_stream, naming, sweep_drafts, write_whole
+from voxtally.storage.remote import open_store
 from voxtally.storage.sources import open_binary
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FOLDER = ".voxtally"
+_SUFFIX = ".state"
 
 
 def record_of(folder: str, name: str) -> str:
     """Where the record is of the file `name` in an output folder."""
-    return locations.join(folder, f"{FOLDER}/{name}.state")
+    return locations.join(folder, f"{FOLDER}/{name}{_SUFFIX}")
+
+
+def recorded_names(folder: str) -> list[str]:
+    """The files of an output folder that have a record."""
+    root = locations.join(folder, FOLDER)
+    if locations.is_url(root):
+        with open_store(root) as (store, path):
+            names = [name.removeprefix(f"{path}/") for name in store.find(path)]
+    else:
+        paths = (os.path.join(above, name) for above, _, files in os.walk(root) for name in files)
+        names = [path[len(root) + 1 :].replace(os.sep, "/") for path in paths]
+    return sorted(name.removesuffix(_SUFFIX) for name in names if name.endswith(_SUFFIX))
 
 
 def digest(content: bytes) -> str:
@@ -35,39 +48,40 @@ def read_bytes(location: str) -> bytes | None:
 
 
 def read_record(location: str) -> dict[str, Any]:
-    """Empty if the record is missing, damaged or of another format. The work is then done again."""
+    """Empty if the record is missing, damaged or of a later format. The work is then done again."""
     with suppress(ValueError, RecursionError):
-        record = json.loads(read_bytes(location) or b"{}")
-        if isinstance(record, dict) and record.get("format_version") == FORMAT_VERSION:
-            if isinstance(settings := record.get("settings"), dict):
-                settings.pop("costs", None)  # Records of 0.1.0 list them. They are the model's own.
-                if "channel" not in settings:
-                    settings |= {"channel": None, "track": settings.get("track") or None}
+        record = json.loads(content) if (content := read_bytes(location)) else None
+        if isinstance(record, dict) and record.get("format_version") in range(1, FORMAT_VERSION + 1):
             return record
     return {}
 
 
 def write_record(location: str, record: dict[str, Any]) -> None:
-    text = json.dumps({"format_version": FORMAT_VERSION, **record}) + "\n"
-    is_remote = locations.is_url(location)
-    if not is_remote and not os.path.isdir(folder := os.path.dirname(location)):
+    content = json.dumps({"format_version": FORMAT_VERSION, **record}).encode() + b"\n"
+    # A torn record is not valid JSON, so a new, local one can do without the cost of being written whole.
+    is_new = not (locations.is_url(location) or os.path.exists(location))
+    if is_new and not os.path.isdir(folder := os.path.dirname(location)):
         os.makedirs(folder, exist_ok=True)
-    # A torn record is not valid JSON, so a local one can do without the cost of being written whole.
-    with naming(location), write_whole(location) if is_remote else open(location, "w") as file:
-        file.write(text)
+    with naming(location), open(location, "wb") if is_new else write_whole(location, "wb") as file:
+        file.write(content)
+
+
+def sole_run(folder: str, sources: Iterable[str]) -> AbstractContextManager[None]:
+    """Refuses a second run of these sources into a local folder. Runs of other sources may share the folder."""
+    if locations.is_url(folder):
+        return nullcontext()
+    name = digest(json.dumps(sorted(map(locations.real, sources))).encode())[:12]
+    return locks.locked(os.path.join(folder, FOLDER, f"{name}.lock"), folder)
 
 
 @contextmanager
 def checkpoints_for(output: str | None) -> Iterator[str | None]:
     """A folder beside an output file, for the records of the run that makes it. It goes when that run succeeds."""
-    is_stream = not output or output == "-" or output.startswith(("/dev/std", "/dev/fd/"))
-    if output is None or is_stream or (os.path.exists(output) and not os.path.isfile(output)):
+    if not output or output == "-" or is_stream(output):
         yield None
         return
-    output = locations.absolute(output)
-    name = os.path.basename(output)
-    folder, began = output.removesuffix(name), time.time()
-    checkpoints = f"{folder}.{name[:40]}.{digest(os.fsencode(name))[:8]}{FOLDER}"
-    sweep_drafts(folder, began, name)
+    folder, name = locations.split(locations.absolute(output))
+    checkpoints = locations.join(folder, f".{name[:40]}.{digest(os.fsencode(name))[:8]}{FOLDER}")
+    sweep_drafts(folder, name)
     yield checkpoints
     locations.remove(checkpoints, folder=True)

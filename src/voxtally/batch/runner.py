@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 from types import SimpleNamespace
@@ -12,7 +13,7 @@ from typing import Any
 from voxtally.audio.inputs import Input
 from voxtally.audio.reader import Progress
 from voxtally.batch.jobs import Job, Outcome, Pending, Pool, Result, blame_alone, run_guarded
-from voxtally.batch.tasks import iter_tasks
+from voxtally.batch.tasks import is_long, iter_tasks
 from voxtally.errors import VoxtallyError
 from voxtally.options import Resources
 
@@ -39,14 +40,15 @@ def run_job(
 def run_tasks(
     job: Job[Any], tasks: Iterable[Sequence[Input]], resources: Resources, progress: Progress | None
 ) -> Generator[tuple[Sequence[Input], list[Any]], None, None]:
-    run_here = partial(blame_alone, lambda items: run_guarded(job, items, progress))
+    run_here = partial(_run_here, job, progress)
     tasks = iter(tasks)
     head = [] if resources.jobs == 1 else list(islice(tasks, 2))
     tasks = chain(head, tasks)
     is_many = sum(len(task) for task in head if task[0].is_portable) > 1 or len(head) > 1
     if not (is_many or resources.timeout or resources.scheduler):
         for task in tasks:
-            yield task, run_here(task)
+            has_spare_core = len(task) == 1 and _count_cores(resources) > 1 and is_long(task[0])
+            yield task, run_here([replace(task[0], read_ahead=True)] if has_spare_core else task)
         return
     with _open_pool(job, resources) as (submit, count_workers):
         pending: deque[tuple[Sequence[Input], Pending]] = deque()
@@ -58,6 +60,31 @@ def run_tasks(
         while pending:
             items, future = pending.popleft()
             yield items, future.result()
+
+
+class _Cancelled(BaseException):
+    """Carries what `progress` raised past the handlers that would blame it on a file."""
+
+
+def _run_here(job: Job[Any], progress: Progress | None, items: Sequence[Input]) -> list[Any]:
+    def report(seconds: float, total: float | None) -> None:
+        assert progress
+        try:
+            progress(seconds, total)
+        except Exception as error:
+            raise _Cancelled(error) from None
+
+    try:
+        return blame_alone(lambda some: run_guarded(job, some, report if progress else None), items)
+    except _Cancelled as cancelled:
+        error = cancelled.args[0]
+    raise error
+
+
+def _count_cores(resources: Resources) -> int:
+    # A scheduler such as Slurm grants only some of a machine's cores.
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return resources.jobs or cores
 
 
 def _finished(results: list[Any]) -> Pending:
@@ -77,9 +104,7 @@ def _open_pool(job: Job[Any], resources: Resources) -> Iterator[Pool]:
         return
     from concurrent.futures import ThreadPoolExecutor
 
-    # A scheduler such as Slurm grants only some of a machine's cores.
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    count = resources.jobs or cores
+    count = _count_cores(resources)
     threads, processes = ThreadPoolExecutor(count), Processes()
     try:
         yield lambda items: threads.submit(processes.run, packed, items, timeout), lambda: count

@@ -35,6 +35,11 @@ def iter_tasks(items: Iterable[Input], *, are_clips: bool = True) -> Iterator[li
         yield task
 
 
+def is_long(item: Input) -> bool:
+    """Whether it may hold minutes of audio, which are worth decoding on a core of their own."""
+    return _size_of(item, _TASK_BYTES) >= _TASK_BYTES // 8
+
+
 def _size_of(item: Input, unknown: int) -> int:
     if item.problem:
         return 0

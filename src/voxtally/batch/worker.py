@@ -4,7 +4,6 @@ import os
 import pickle
 import queue
 import signal
-import sys
 import threading
 import time
 from contextlib import suppress
@@ -29,6 +28,10 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides when to stop.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Whatever a library prints must not land among the replies.
+    # On Windows, loading a DLL waits for any thread that is reading standard input.
+    pipe = os.fdopen(os.dup(0), "rb")
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
     from voxtally.batch.jobs import run_guarded
     from voxtally.batch.process_settings import keep_freed_memory
 
@@ -39,7 +42,7 @@ def main() -> None:
 
     def listen() -> None:
         try:
-            receive_all(sys.stdin.buffer, requests)
+            receive_all(pipe, requests)
         finally:
             os._exit(0)  # Even in mid-task, so that a killed parent leaves nothing behind.
 

@@ -13,22 +13,23 @@ from voxtally.audio.inputs import find_audio
 from voxtally.audio.reader import Source
 from voxtally.batch.jobs import Outcome, Result
 from voxtally.cli import options
-from voxtally.formats.rows import printable
+from voxtally.formats.registry import write_rows
+from voxtally.formats.rows import Rows, printable
 from voxtally.storage import locations
-from voxtally.storage.locations import ending_of
+from voxtally.storage.locations import AUDIO_ENDINGS, ending_of
 from voxtally.storage.outputs import refuse_overwrite, write_whole
 
 _BAR_AFTER_SECONDS = 1.0
-_AUDIO_ENDINGS = (".aac", ".flac", ".m4a", ".mkv", ".mp3", ".mp4", ".ogg", ".opus", ".ts", ".wav", ".webm")
+_BINARY_FORMATS = ("xlsx", "parquet")
 
 inputs = click.argument("paths", metavar="FILE_OR_FOLDER...", nargs=-1, required=True)
 
 
 def sources_of(paths: Sequence[str]) -> list[Source]:
-    """The paths, with standard input for `-`."""
+    """The paths, with standard input for `-`, and no folder twice."""
     if paths.count("-") > 1:
         raise click.UsageError("Standard input, -, can be read only once.")
-    return [sys.stdin.buffer if path == "-" else path for path in paths]
+    return [sys.stdin.buffer if path == "-" else path for path in locations.without_repeated_folders(paths)]
 
 
 @contextmanager
@@ -40,15 +41,25 @@ def open_output(output: str | None, inputs: Iterable[str]) -> Iterator[IO[str]]:
         return
     assert output is not None
     refuse_overwrite(output, ("/dev/stdin" if path == "-" else path for path in inputs))
-    if ending_of(output) in _AUDIO_ENDINGS:  # As in `--output *.wav`.
+    if ending_of(output) in AUDIO_ENDINGS:  # As in `--output *.wav`.
         raise click.BadParameter(f"{output} is a name for audio, and the results are text.", param_hint="--output")
-    with write_whole(output) as file:
+    with write_whole(output, for_excel=True) as file:
         yield file
+
+
+def print_rows(rows: Rows, columns: Sequence[str], file: IO[str], output_format: str) -> None:
+    if output_format in _BINARY_FORMATS and file.isatty():
+        raise click.UsageError(f"The {output_format} format is not for a terminal. Give --output FILE.{output_format}.")
+    write_rows(rows, columns, file, output_format)
 
 
 def count_audio(paths: Sequence[str]) -> int | None:
     """None where counting would mean listing a remote store twice."""
-    return None if any(map(locations.is_url, paths)) else sum(1 for _ in find_audio(paths))
+    return (
+        None
+        if any(map(locations.is_url, paths))
+        else sum(1 for _ in find_audio(locations.without_repeated_folders(paths)))
+    )
 
 
 class Monitor:
@@ -61,16 +72,16 @@ class Monitor:
         self._bar_due = time.monotonic() + _BAR_AFTER_SECONDS if sys.stderr.isatty() else inf
         self._bar: Any = None
         self._is_single = False
-        self._done = self._failed = 0
+        self._done = self.failed = 0
 
     def __enter__(self) -> "Monitor":
         return self
 
     def __exit__(self, kind: object, *_: object) -> None:
         self.close()
-        if kind is None and self._failed:
+        if kind is None and self.failed:
             if self._done > 1:
-                click.echo(f"{self._failed:,} of {self._done:,} {self._unit}s failed.", err=True)
+                click.echo(f"{self.failed:,} of {self._done:,} {self._unit}s failed.", err=True)
             raise click.exceptions.Exit(1)
 
     def close(self) -> None:
@@ -102,9 +113,11 @@ class Monitor:
         if self._show_bar() and not self._is_single:
             self._bar.update()
         self._done += 1
+        for path in getattr(outcome.result, "set_aside", ()):
+            self.say(f"Warning: {outcome.path}: an edited timeline no longer counts, and is kept as {path}")
         if outcome.error is not None:
-            self._failed += 1
-            if self._failed <= self._most_errors:
+            self.failed += 1
+            if self.failed <= self._most_errors:
                 self.say(f"Error: {outcome.error.exception.message(options.flag_of)}")
         elif damaged := getattr(outcome.result, "damaged_seconds", 0):
             self.say(f"Warning: {outcome.path}: {damaged:g} s of damaged audio count as silence")

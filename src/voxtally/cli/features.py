@@ -19,7 +19,7 @@ from voxtally.cli import batches, options
 from voxtally.errors import AudioError
 from voxtally.features import acoustic
 from voxtally.features.mfcc import LAYOUTS, iter_mfcc_frames
-from voxtally.formats.registry import ROW_FORMATS, write_rows
+from voxtally.formats.registry import ROW_FORMATS
 from voxtally.options import Part, Resources
 from voxtally.storage.outputs import refuse_overwrite
 
@@ -59,12 +59,12 @@ def command(
     with batches.Monitor(lambda: batches.count_audio(paths)) as monitor, batches.open_output(output, paths) as file:
         if mfcc:
             rows = _frame_rows(items, layout, monitor, output)
-            write_rows(rows, ("path", "time", *LAYOUTS[layout], "f0"), file, output_format)
+            batches.print_rows(rows, ("path", "time", *LAYOUTS[layout], "f0"), file, output_format)
             return
         job = MeasureJob(partial(measure_acoustic, variant=variant, resample=resample))
         with closing(run_job(job, items, Resources(jobs))) as outcomes:
             rows = (_feature_row(outcome, output_format) for outcome in monitor.follow(outcomes, output))
-            write_rows(rows, ("path", *acoustic.NAMES), file, output_format)
+            batches.print_rows(rows, ("path", *acoustic.NAMES), file, output_format)
 
 
 def _feature_row(outcome: Outcome[np.ndarray], output_format: str) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from voxtally import api
 from voxtally.analysis.pipeline import Pipeline
 from voxtally.audio.reader import Audio
 from voxtally.cli import batches, options
-from voxtally.formats.registry import ROW_FORMATS, write_rows
+from voxtally.formats.registry import ROW_FORMATS
 from voxtally.models.base import STEP_SECONDS
 from voxtally.options import Part
 
@@ -26,14 +26,15 @@ _DECIMALS = {"level": 1, "pitch": 1}
 def command(path: str, output_format: str | None, output: str | None, model: str, **part: Any) -> None:
     """Print the unsmoothed probabilities of every 40 ms.
 
-    female, male, music and noise sum to 1. level is in dB below full scale, and pitch is in Hz.
+    female, male, music and noise sum to 1, and child is the part of that speech which sounds like a child's.
+    level is in dB below full scale, and pitch is in Hz.
     """
+    output_format = options.choose_format(output_format, output, ROW_FORMATS)
     with batches.Monitor() as monitor, batches.open_output(output, [path, model]) as file:
         audio = Audio(batches.sources_of([path])[0], part=Part(**part), progress=monitor.heard)
-        output_format = options.choose_format(output_format, output, ROW_FORMATS)
         pipeline = Pipeline(model)
         other_voices = pipeline.model.classes.voices[1:]
-        write_rows(_rows(pipeline, audio), ("time", *_COLUMNS, *other_voices), file, output_format)
+        batches.print_rows(_rows(pipeline, audio), ("time", *_COLUMNS, *other_voices), file, output_format)
 
 
 def _rows(pipeline: Pipeline, audio: Audio) -> Iterator[dict[str, float | None]]:

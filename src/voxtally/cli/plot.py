@@ -1,6 +1,5 @@
 """`voxtally plot`."""
 
-from pathlib import PurePath
 from typing import Any
 
 import click
@@ -8,6 +7,7 @@ import click
 from voxtally.api import plot
 from voxtally.cli import batches, options
 from voxtally.formats.registry import PICTURE_FORMATS, format_of
+from voxtally.storage.locations import steps
 from voxtally.storage.outputs import refuse_overwrite
 
 
@@ -26,7 +26,7 @@ def command(path: str, output: str | None, **settings: Any) -> None:
     """Draw a recording's timeline over its waveform, with the probability and the pitch."""
     from voxtally.cli.pictures import save_picture
 
-    output = output or f"{'stdin' if path == '-' else PurePath(path).name}.timeline.png"
+    output = output or f"{'stdin' if path == '-' else ''.join(steps(path)[-1:])}.timeline.png"
     if not format_of(output, PICTURE_FORMATS):
         raise click.BadParameter("a picture's name must end in .png, .svg or .pdf", param_hint="--output")
     refuse_overwrite(output, [path, settings["model"]])

@@ -26,6 +26,9 @@ _FORMATS = ("table", *TIMELINE_FORMATS)
 @batches.inputs
 @options.output_format(*_FORMATS)
 @click.option("--output", "-o", metavar="PATH", help="A file, or a folder for one timeline for each recording.")
+@click.option(
+    "--redo-corrected", is_flag=True, help="In an output folder, replace timelines that were corrected by hand."
+)
 @options.model
 @options.of(segment_many)
 def command(paths: tuple[str, ...], output_format: str | None, output: str | None, **settings: Any) -> None:
@@ -33,7 +36,7 @@ def command(paths: tuple[str, ...], output_format: str | None, output: str | Non
 
     A label is a kind of voice, unsure, music, noise or silence. Give - to read standard input.
     An output folder has the same tree as the inputs, in CSV unless --format says otherwise.
-    Run again, the same command does only what is missing or outdated.
+    Run again, the same command does only what is missing or outdated, and keeps corrections made by hand.
     """
     is_many = len(paths) > 1 or locations.is_folder(paths[0])
     with batches.Monitor(lambda: batches.count_audio(paths)) as monitor:
@@ -41,6 +44,8 @@ def command(paths: tuple[str, ...], output_format: str | None, output: str | Non
         if output is not None and _names_folder(output, is_many):
             _fill_folder(paths, output, output_format or "csv", monitor, settings)
             return
+        options.refuse_unused(["redo_corrected"], "without an output folder")
+        del settings["redo_corrected"]
         output_format = options.choose_format(output_format, output, _FORMATS)
         if is_many and not FORMATS[output_format].write_timelines:
             raise click.UsageError(f"A file in the {output_format} format holds one recording. Give --output FOLDER.")
@@ -64,14 +69,15 @@ def _fill_folder(
     if "-" in paths or output_format == "table":
         raise click.UsageError("An output folder cannot take standard input, or the table format. Name a file.")
     totals: Counter[str] = Counter()
-    reused = 0
+    reused = corrected = 0
 
     def rows(outcomes: Iterable[Outcome[Any]]) -> Iterator[dict[str, Any]]:
-        nonlocal reused
+        nonlocal reused, corrected
         for one in outcomes:
             seconds = one.result.seconds if one.result else {}
             totals.update(seconds)
-            reused += bool(one.result and one.result.reused)
+            corrected += bool(one.result and one.result.correction)
+            reused += bool(one.result and one.result.reused and not one.result.correction)
             yield {"path": one.path, **seconds, "female_share": female_share(seconds), "error": one.error}
 
     with (
@@ -79,9 +85,11 @@ def _fill_folder(
         closing(segment_archive(paths, folder, output_format, **settings)) as outcomes,
     ):
         write_rows(rows(monitor.follow(outcomes)), ("path", *SEGMENT_LABELS, "female_share", "error"), file)
-        file.write(f"\nAll recordings\n{_summary(totals)}")
+        file.write(f"\nAll recordings\n{_summary(totals, monitor.failed)}")
     if reused:
         monitor.say(f"Timelines that were already up to date: {reused:,}")
+    if corrected:
+        monitor.say(f"Timelines that were corrected by hand, and count as they are: {corrected:,}")
 
 
 def _write_one(outcomes: Iterable[Outcome[Timeline]], file: IO[str], output_format: str) -> None:
@@ -98,19 +106,22 @@ def _write_one(outcomes: Iterable[Outcome[Timeline]], file: IO[str], output_form
 def _write_many(outcomes: Iterable[Outcome[Timeline]], file: IO[str], output_format: str) -> None:
     if output_format == "table":
         totals: Counter[str] = Counter()
+        failed = 0
         for one in outcomes:
+            failed += one.result is None
             file.write(printable(one.error or one.path) + "\n")
             if one.result is not None:
                 totals.update(one.result.seconds)
                 _write_one([one], file, output_format)
             file.write("\n")
-        file.write(f"All recordings\n{_summary(totals)}")
+        file.write(f"All recordings\n{_summary(totals, failed)}")
     elif write := FORMATS[output_format].write_timelines:
         pairs = ((one.path, str(one.error) if one.result is None else one.result) for one in outcomes)
         write(pairs, file)
 
 
-def _summary(seconds: Any) -> str:
+def _summary(seconds: Any, failed: int = 0) -> str:
     times = ", ".join(f"{label} {seconds[label]:.2f} s" for label in SEGMENT_LABELS if seconds[label])
     share = readable("female_share", female_share(seconds)) or "none, since no voice sounds female or male"
-    return f"Time: {times or 'none'}\nFemale share of speaking time: {share}\n"
+    missing = f"Recordings that failed, and are missing from these figures: {failed:,}\n" * bool(failed)
+    return f"Time: {times or 'none'}\nFemale share of speaking time: {share}\n{missing}"

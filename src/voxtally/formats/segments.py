@@ -1,6 +1,8 @@
 """Timelines as rows and as JSON, voxtally's and inaSpeechSegmenter's."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from typing import IO, Any
 
 from voxtally.errors import FormatError
@@ -8,7 +10,7 @@ from voxtally.formats import rows
 from voxtally.formats.json_objects import iter_objects, result_header
 from voxtally.formats.tables import Row, Table
 from voxtally.formats.text import at_line, check_order, parse_seconds
-from voxtally.results import SEGMENT_LABELS, SPEECH_LABELS, Segment, Timeline
+from voxtally.results import SEGMENT_LABELS, SPEECH_LABELS, Segment, Timeline, female_share
 
 Recordings = Iterable[tuple[str, Timeline | str]]
 """Each recording's path, with its timeline or its error."""
@@ -17,6 +19,12 @@ SEGMENT_COLUMNS = ("start", "end", "label", "female_probability")
 START, END = ("start", "onset", "begin", "start_time"), ("end", "stop", "end_time")
 LABEL = ("label", "labels", "speaker")
 SPELLINGS = {label: label for label in (*SEGMENT_LABELS, "speech", "overlap", "unscored")} | {"noenergy": "silence"}
+COUNTS_AS = {label: label for label in SEGMENT_LABELS} | {
+    **dict.fromkeys(("mixed", "speech", "overlap"), "unsure"),
+    **dict.fromkeys(("no_speech", "unscored", ""), ""),
+}
+"""In totals. The empty label is for time that is not counted."""
+_IN_INA = {"silence": "noEnergy", "unsure": "speech"}  # It writes `speech` when it is told to give no gender.
 
 
 def write_as_rows(write: rows.RowWriter, timeline: Timeline, file: IO[str], source: str) -> None:
@@ -49,17 +57,38 @@ def write_many_as_json(recordings: Recordings, file: IO[str]) -> None:
 
 
 def write_ina(timeline: Timeline, file: IO[str], source: str) -> None:
-    """inaSpeechSegmenter knows only two kinds of speech, so any other goes to the likelier voice."""
     merged: list[dict[str, Any]] = []
-    for segment in timeline:
-        label = "noEnergy" if segment.label == "silence" else segment.label
-        if label in SPEECH_LABELS and label not in ("female", "male"):
-            label = "female" if (segment.female_probability or 0) >= 0.5 else "male"
-        if merged and merged[-1]["labels"] == label:
+    for segment in as_written(timeline, "ina"):
+        label = _IN_INA.get(segment.label, segment.label)
+        if merged and (merged[-1]["labels"], merged[-1]["stop"]) == (label, segment.start):
             merged[-1]["stop"] = segment.end
         else:
             merged.append({"labels": label, "start": segment.start, "stop": segment.end})
     rows.write_tsv(merged, ("labels", "start", "stop"), file)
+
+
+def as_written(timeline: Timeline, output_format: str) -> Timeline:
+    """inaSpeechSegmenter knows only two voices, so other speech goes to the likelier one, if there is a likelier."""
+    if output_format != "ina":
+        return timeline
+    return replace(timeline, segments=tuple(replace(one, label=_of_two_voices(one)) for one in timeline))
+
+
+def _of_two_voices(segment: Segment) -> str:
+    if segment.label not in SPEECH_LABELS or segment.label in ("female", "male"):
+        return segment.label
+    if segment.female_probability is None:
+        return "unsure"
+    return "female" if segment.female_probability >= 0.5 else "male"
+
+
+def seconds_of(segments: Iterable[Segment]) -> dict[str, float]:
+    """As `Timeline.seconds`, for segments from a file. Labels that are not voxtally's come last."""
+    totals = dict.fromkeys(SEGMENT_LABELS, 0.0)
+    for segment in segments:
+        if label := COUNTS_AS.get(segment.label, segment.label):
+            totals[label] = totals.get(label, 0.0) + segment.duration
+    return {label: round(total, 3) for label, total in totals.items()}
 
 
 def segment_rows(timeline: Timeline) -> Iterator[dict[str, Any]]:
@@ -68,13 +97,13 @@ def segment_rows(timeline: Timeline) -> Iterator[dict[str, Any]]:
 
 def timeline_document(timeline: Timeline, source: str = "") -> dict[str, Any]:
     """A timeline as JSON holds it, with all that is needed to make it again."""
-    share = timeline.female_share
+    share = female_share(seconds := seconds_of(timeline))
     return {
         **result_header(source, timeline.model),
         "settings": dict(timeline.settings),
         "duration": timeline.duration,
         "damaged_seconds": timeline.damaged_seconds,
-        "seconds": timeline.seconds,
+        "seconds": seconds,
         "female_share": share and round(share, 4),
         "segments": list(segment_rows(timeline)),
     }
@@ -82,7 +111,7 @@ def timeline_document(timeline: Timeline, source: str = "") -> dict[str, Any]:
 
 def read_table(name: str, text: str, tier: str | None) -> Iterator[tuple[str | None, Segment]]:
     for row in Table(name, (f"{line}\n" for line in text.split("\n")), [START, END, LABEL]):
-        yield row["path"], segment_of_row(row)
+        yield row["path"], replace(segment_of_row(row), female_probability=_probability(row["female_probability"]))
 
 
 def read_json(name: str, text: str, tier: str | None) -> Iterator[tuple[str | None, Segment]]:
@@ -111,4 +140,14 @@ def _segment_of_object(segment: Any) -> Segment:
     if not isinstance(segment, Mapping) or not {"start", "end", "label"} <= segment.keys():
         raise ValueError("a segment needs a start, an end and a label")
     start, end = check_order(parse_seconds(str(segment["start"])), parse_seconds(str(segment["end"])))
-    return Segment(start, end, usual_label(str(segment["label"]).strip()))
+    return Segment(
+        start, end, usual_label(str(segment["label"]).strip()), _probability(segment.get("female_probability"))
+    )
+
+
+def _probability(value: object) -> float | None:
+    """Totals do not rest on it, so one that makes no sense is left out, and is no error."""
+    with suppress(ValueError):
+        if value is not None and 0 <= (number := float(str(value).replace(",", "."))) <= 1:
+            return number
+    return None

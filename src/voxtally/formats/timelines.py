@@ -1,14 +1,15 @@
 """Read and write timelines in every format. A file's format is told from its content, not its name."""
 
 import os
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import IO
 
 from voxtally.errors import FormatError
 from voxtally.formats.registry import FORMATS, TIMELINE_FORMATS, format_of, recognise
-from voxtally.formats.segments import usual_label
+from voxtally.formats.segments import seconds_of, usual_label
 from voxtally.formats.text import read_text
-from voxtally.results import Segment, Timeline
+from voxtally.results import SEGMENT_LABELS, Segment, Timeline
 from voxtally.storage.locations import StrPath
 from voxtally.storage.outputs import write_whole
 from voxtally.storage.sources import FileSource, name_of
@@ -16,8 +17,10 @@ from voxtally.storage.sources import FileSource, name_of
 FAILED_SUFFIX = ".failed"  # Of a file that says why a timeline is missing.
 
 
-def save_timeline(timeline: Timeline, path: StrPath, output_format: str | None = None, *, source: str = "") -> None:
-    """Write a timeline whole or not at all, by default in the format of the path's ending.
+def save_timeline(
+    timeline: Timeline | Iterable[Segment], path: StrPath, output_format: str | None = None, *, source: str = ""
+) -> None:
+    """Write a timeline, or any segments, whole or not at all, by default in the format of the path's ending.
 
     `source` is the recording's path, which JSON and RTTM mention.
     """
@@ -25,8 +28,24 @@ def save_timeline(timeline: Timeline, path: StrPath, output_format: str | None =
         raise ValueError(
             f"The ending of {os.fspath(path)} names no format. Pass one of: {', '.join(TIMELINE_FORMATS)}."
         )
-    with write_whole(path) as file:
+    if not isinstance(timeline, Timeline):
+        timeline = Timeline(tuple(sorted(timeline, key=lambda segment: segment.start)))
+    if output_format == "textgrid":
+        timeline = replace(timeline, segments=tuple(_abutting(timeline, os.fspath(path))))
+    with write_whole(path, for_excel=True) as file:
         write_timeline(timeline, file, output_format, source=source)
+
+
+def _abutting(segments: Iterable[Segment], path: str) -> Iterator[Segment]:
+    """A tier of a TextGrid has no gap, no overlap, and no interval of no length."""
+    end = 0.0
+    for segment in segments:
+        if segment.start < end - 1e-6 or not segment.duration:
+            raise FormatError(path, f"a TextGrid cannot hold the overlap or point at {segment.start:g} s")
+        if segment.start > end + 1e-6:
+            yield Segment(end, end := segment.start, "")
+        yield replace(segment, start=end)
+        end = segment.end
 
 
 def write_timeline(timeline: Timeline, file: IO[str], output_format: str, *, source: str = "") -> None:
@@ -45,6 +64,16 @@ def read_timeline(path: FileSource, *, tier: str | None = None, encoding: str | 
     if len(recordings) > 1:
         raise FormatError(name_of(path), "this holds several recordings. Give each a file of its own.")
     return recordings[None]
+
+
+def read_seconds(path: str) -> dict[str, float]:
+    """The seconds for each label in a timeline that someone has edited."""
+    if not (segments := read_timeline(path)):
+        raise FormatError(path, "this holds no segments")
+    seconds = seconds_of(segments)
+    if unknown := [label for label in seconds if label not in SEGMENT_LABELS]:
+        raise FormatError(path, f"the label {unknown[0][:40]!r} is none of {', '.join(SEGMENT_LABELS)}")
+    return seconds
 
 
 def parse_recordings(name: str, text: str, tier: str | None = None) -> dict[str | None, list[Segment]]:

@@ -3,15 +3,21 @@
 import os
 import posixpath
 import re
-import stat
-import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 
-from voxtally.storage.remote import open_store
+from voxtally.errors import without_secrets
+from voxtally.storage.fingerprints import local_fingerprint, remote_fingerprint
+from voxtally.storage.remote import is_web, open_store, split_chain
 
 StrPath = str | os.PathLike[str]
 
+AUDIO_ENDINGS = frozenset(
+    """
+    .3gp .aac .ac3 .aif .aiff .amr .au .avi .caf .flac .m2ts .m4a .m4b .m4v .mka .mkv .mov .mp2 .mp3 .mp4 .mpeg .mpg
+    .mts .mxf .oga .ogg .opus .sph .ts .w64 .wav .webm .wma .wmv
+    """.split()  # noqa: SIM905
+)
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+]+(://|::\w+://)")
 
 
@@ -20,18 +26,51 @@ def is_url(location: object) -> bool:
 
 
 def join(folder: str, name: str) -> str:
-    if is_url(name) or os.path.isabs(name):
-        return name
-    return f"{folder.rstrip('/')}/{name}" if is_url(folder) else os.path.join(folder, name)
+    return name if is_url(name) or os.path.isabs(name) else _child(folder, name)
+
+
+def _child(folder: str, name: str) -> str:
+    if not is_url(folder):
+        return os.path.join(folder, name)
+    folder, container = split_chain(folder)
+    return f"{folder if folder.endswith('://') else folder.rstrip('/') + '/'}{name}{container}"
+
+
+def split(location: str) -> tuple[str, str]:
+    """The folder and the name. At the top, the name is empty."""
+    if not is_url(location):
+        return os.path.split(location)
+    member, container = split_chain(location)
+    scheme, _, path = member.partition("://")
+    folder, _, name = path.rstrip("/").rpartition("/")
+    return (f"{scheme}://{folder}{container}", name) if folder or container else (location, "")
 
 
 def absolute(location: str) -> str:
     return location if is_url(location) else os.path.abspath(location)
 
 
+def real(location: str) -> str:
+    """One name for a file, whichever links lead to it and however it is signed."""
+    if is_url(location) and not location.startswith("file://"):
+        return without_secrets(location)
+    with suppress(ValueError):
+        return os.path.realpath(location.removeprefix("file://"))
+    return location
+
+
 def steps(location: str) -> list[str]:
-    """The folders and the name of a path or URL, from the root. None of them can lead upwards."""
-    address = location.replace("://", "/") if is_url(location) else os.path.abspath(location)
+    """The folders and the name of a path or URL, from the root. None of them can lead upwards, or holds a secret."""
+    if is_url(location):
+        member, container = split_chain(without_secrets(location))
+        if container:
+            return [*steps(container[2:]), *_steps_of(member.partition("://")[2])]
+        path, mark, query = member.partition("?") if is_web(member) else (member, "", "")
+        return _steps_of(path.replace("://", "/") + re.sub(r"[^\w.=-]", "_", mark + query))
+    return _steps_of(os.path.abspath(location))
+
+
+def _steps_of(address: str) -> list[str]:
     if os.sep == "\\":
         address = address.replace("\\", "/").replace(":", "")
     return [step for step in posixpath.normpath(f"/{address}").split("/") if step]
@@ -51,7 +90,7 @@ def ending_of(name: str) -> str:
 def is_folder(location: str) -> bool:
     if not is_url(location):
         return os.path.isdir(location)
-    if location.startswith(("http:", "https:")):  # fsspec takes any page for a folder.
+    if is_web(location):  # fsspec takes any page for a folder.
         return False
     with suppress(OSError), open_store(location) as (store, path):
         return bool(store.isdir(path))
@@ -61,25 +100,8 @@ def is_folder(location: str) -> bool:
 def fingerprint(location: str) -> str | None:
     """Text that changes when the file does, or None if there is no such file."""
     with suppress(OSError, ValueError):
-        if not is_url(location):
-            status = os.stat(location)
-            return f"{status.st_size}:{status.st_mtime_ns}:{_sample(location, status)}"
-        with open_store(location) as (store, path):
-            info = store.info(path)
-        # `store.ukey` hashes all of `info`, whose keys depend on whether it came from a listing.
-        stamps = ("ETag", "etag", "mtime", "Last-Modified", "created")
-        return f"{info['size']}:{next((info[key] for key in stamps if info.get(key)), '')}"
+        return (remote_fingerprint if is_url(location) else local_fingerprint)(location)
     return None
-
-
-def _sample(path: str, status: os.stat_result) -> int:
-    """A checksum of the file's middle. Recordings of one length are often unpacked with one time."""
-    if not stat.S_ISREG(status.st_mode):
-        return 0
-    with suppress(OSError), open(path, "rb", buffering=0) as file:
-        file.seek(status.st_size // 2)
-        return zlib.crc32(file.read(4096))
-    return 0
 
 
 def remove(location: str, *, folder: bool = False) -> None:
@@ -97,34 +119,96 @@ def remove(location: str, *, folder: bool = False) -> None:
             os.remove(location)
 
 
-def walk(folder: str, wanted: Callable[[str], bool], above: tuple[str, ...] = ()) -> Iterator[tuple[str, str | None]]:
-    """The wanted files in and below a folder, hidden ones apart. A folder that cannot be listed comes with why."""
-    real = folder if is_url(folder) else os.path.realpath(folder)
-    if real in above:  # A link that leads back up.
-        return
+def move(location: str, destination: str) -> None:
+    """Move a file within its store. Local folders are made as they are needed."""
+    if is_url(location):
+        with open_store(location) as (store, path), open_store(destination) as (_, new_path):
+            if not is_object_store(store):
+                store.makedirs(new_path.rpartition("/")[0], exist_ok=True)
+            store.cp_file(path, new_path)
+            store.rm_file(path)
+    else:
+        os.makedirs(os.path.dirname(destination) or ".", exist_ok=True)
+        os.replace(location, destination)
+
+
+def is_object_store(store: object) -> bool:
+    """Whether it has no folders, and its files appear whole or not at all."""
+    return any(name in getattr(store, "protocol", ()) for name in ("s3", "gs", "abfs"))
+
+
+def without_repeated_folders(locations: Sequence[str]) -> list[str]:
+    """The locations, less each folder that is, or is searched as part of, another. A link gives way to its target."""
+    folders: dict[str, int] = {}
+    indexes = [index for index, one in enumerate(locations) if not is_url(one) and os.path.isdir(one)]
+    for index in sorted(indexes, key=lambda index: os.path.islink(os.path.abspath(locations[index]))):
+        folders.setdefault(real(locations[index]), index)
+    kept = {index for folder, index in folders.items() if folders.keys().isdisjoint(_searched_from(folder))}
+    dropped = set(indexes) - kept
+    return [one for index, one in enumerate(locations) if index not in dropped]
+
+
+def _searched_from(path: str) -> Iterator[str]:
+    """The folders whose search would come upon the path."""
+    folder, name = os.path.split(path)
+    if name and not _is_hidden(name):
+        yield folder
+        yield from _searched_from(folder)
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith(".") or name == "__MACOSX"
+
+
+def walk(folder: str, wanted: Callable[[str], bool]) -> Iterator[tuple[str, str | None]]:
+    """The wanted files in and below a folder, hidden ones apart. A folder that cannot be listed comes with why.
+
+    A link is passed over if the search finds its target anyway, so that nothing counts twice.
+    """
+    return _walk(folder, wanted, {real(folder)})
+
+
+def _walk(folder: str, wanted: Callable[[str], bool], roots: set[str]) -> Iterator[tuple[str, str | None]]:
     try:
-        entries = _list_folder(folder)
+        entries = _list_remote(folder) if is_url(folder) else _list_local(folder)
     except OSError as error:
         yield folder, f"the folder cannot be read ({error.strerror})"
         return
-    for name, is_folder in entries:
-        if name.startswith(".") or name == "__MACOSX":
+    for name, is_folder, is_link in entries:
+        if any(map(_is_hidden, name.split("/"))) or not (is_folder or wanted(name)):
             continue
+        path = _child(folder, name)
+        if is_folder and not is_link and len(roots) > 1 and real(path) in roots:
+            continue
+        if is_link and os.path.exists(target := real(path)):
+            is_searched = not roots.isdisjoint(_searched_from(target))
+            if target in roots or (is_searched and (is_folder or wanted(os.path.basename(target)))):
+                continue
+            if is_folder:
+                roots.add(target)
         if is_folder:
-            yield from walk(join(folder, name), wanted, (*above, real))
-        elif wanted(name):
-            yield join(folder, name), None
+            yield from _walk(path, wanted, roots)
+        else:
+            yield path, None
 
 
-def _list_folder(folder: str) -> list[tuple[str, bool]]:
-    """The name of each file and subfolder, sorted, and whether it is a folder. Pipes and devices are left out."""
-    if not is_url(folder):
-        with os.scandir(folder) as entries:
-            return sorted(
-                (entry.name, os.path.isdir(entry))
-                for entry in entries
-                if os.path.isfile(entry) or os.path.isdir(entry) or not os.path.exists(entry)
-            )
+def _list_local(folder: str) -> list[tuple[str, bool, bool]]:
+    """Sorted names, with whether each is a folder and whether it is a link. Pipes and devices are left out."""
+    with os.scandir(folder) as entries:
+        return sorted(
+            (entry.name, os.path.isdir(entry), entry.is_symlink())
+            for entry in entries
+            if os.path.isfile(entry) or os.path.isdir(entry) or not os.path.exists(entry)
+        )
+
+
+def _list_remote(folder: str) -> list[tuple[str, bool, bool]]:
     with open_store(folder) as (store, path):
-        found = {entry["name"].rstrip("/"): entry["type"] == "directory" for entry in store.ls(path, detail=True)}
-    return sorted((name.rpartition("/")[2], flag) for name, flag in found.items() if name != path.rstrip("/"))
+        path, entries = path.rstrip("/"), store.ls(path, detail=True)
+        names = {entry["name"].rstrip("/"): entry["type"] == "directory" for entry in entries}
+        found = {name.rpartition("/")[2]: is_folder for name, is_folder in names.items() if name != path}
+        if is_object_store(store) and any(one["name"] == f"{path}/" and one["type"] == "directory" for one in entries):
+            # Keys with // are in a folder with no name, which cannot be listed by itself.
+            keys = (key for key in store.find(path) if key.startswith(f"{path}//") and not key.endswith("/"))
+            found |= {key[len(path) + 1 :]: False for key in keys}
+    return sorted((name, is_folder, False) for name, is_folder in found.items())

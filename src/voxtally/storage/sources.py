@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import IO, TypeGuard
 
+from voxtally.errors import without_secrets
 from voxtally.storage.locations import is_url
 from voxtally.storage.remote import RemoteFile
 
@@ -27,8 +28,9 @@ def is_file_source(source: object) -> TypeGuard[FileSource]:
 
 
 def name_of(source: object) -> str:
+    """What messages and results call it. A signed URL cannot be opened by this name."""
     if isinstance(source, str | os.PathLike):
-        return os.fspath(source)
+        return without_secrets(os.fspath(source))
     name = getattr(source, "name", None)
     return name if isinstance(name, str) else f"<{type(source).__name__}>"
 
@@ -42,4 +44,6 @@ def open_binary(source: FileSource) -> AbstractContextManager[IO[bytes]]:
     name = os.fspath(source)
     if "\0" in name:
         raise OSError(None, "a file name cannot hold a null character")
+    if name == "/dev/stdin" and not os.path.exists(name):  # Windows has no such file.
+        return open(0, "rb", closefd=False)
     return io.BufferedReader(RemoteFile(name), 1 << 16) if is_url(name) else open(name, "rb")
