@@ -195,9 +195,10 @@ def test_a_name_or_a_number_is_one_speaker():
     ("source", "cause"),
     [
         ([(0, 1, "A"), ("A", 1, 2)], "turn 2: 'A' is not a number"),
-        ([{"from": 1, "to": 2}], "turn 1: a turn needs a start and an end .*'from'"),
-        ('{"segments": [{"start": 1, "end": null}]}', "turn 1: a turn needs a start and an end"),
+        ([{"from": 1, "to": 2}], "turn 1: its start is missing .*'from'"),
+        ('{"segments": [{"start": 1, "end": null}]}', "turn 1: its end is missing"),
         ("start,end\n2,1\n", "line 2: it ends at 1 s"),
+        (f"{RTTM}>SPEAKER film 1 4 2 <NA> <NA> B <NA> <NA>", "line 6: a row begins with '>SPEAKER'"),
         ("who,when\nA,1\n", "no column 'start'"),
         ("[Events]\nDialogue: 0,0:00:01.00", "line 2: a line of dialogue needs"),
         ([Turn(0, 1, channel=0), Turn(0, 1)], "every turn has a channel"),
@@ -248,3 +249,11 @@ def test_what_pysubs2_writes_is_read_back(events):
     subtitles = pysubs2.SSAFile()
     subtitles.extend(pysubs2.SSAEvent(10 * at, 10 * (at + length), "a, b", name=name) for at, length, name in events)
     assert spoken(subtitles.to_string("ass")) == [(one.start / 1000, one.end / 1000, one.name) for one in subtitles]
+
+
+def test_only_rttm_and_subtitles_may_be_empty(tmp_path):
+    for name in ("film.rttm", "film.json"):
+        (tmp_path / name).touch()
+    assert spoken(tmp_path / "film.rttm") == []
+    with pytest.raises(FormatError, match="the file is empty"):
+        spoken(tmp_path / "film.json")

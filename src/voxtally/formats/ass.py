@@ -8,7 +8,7 @@ from voxtally.formats.speaker_names import spelled_alike, with_speakers
 from voxtally.formats.text import at_line, check_order, parse_seconds
 from voxtally.results import Turn
 
-SIGNATURE = re.compile(r"^[ \t]*\[(Script Info|Events)\][ \t]*$", re.MULTILINE | re.IGNORECASE)
+SIGNATURE = re.compile(r"\A\s*\[Script Info\]|^\[Events\]\s+(Format|Dialogue):", re.MULTILINE | re.IGNORECASE)
 _USUAL_FIELDS = ("layer", "start", "end", "style", "name", "marginl", "marginr", "marginv", "effect", "text")
 _BRACES = re.compile(r"\{[^{}]*\}")  # Styling and comments.
 _DRAWING = re.compile(r"\\p[1-9]")

@@ -44,9 +44,11 @@ def _channels(marks: set[str]) -> dict[str, int]:
 def _rows(name: str, text: str) -> Iterator[tuple[Turn, str]]:
     for number, line in enumerate(text.split("\n"), 1):
         fields = line.partition(";;")[0].split()
-        if not fields or fields[0].upper() != "SPEAKER":
+        if not fields or "SPEAKER" not in fields[0].upper() or fields[0].startswith("#"):
             continue
         with at_line(name, number):
+            if fields[0].upper() != "SPEAKER":
+                raise ValueError(f"a row begins with {fields[0][:40]!r}, not with SPEAKER")
             if len(fields) < 8:
                 raise ValueError(f"a SPEAKER row needs at least 8 fields, and this has {len(fields)}")
             start, length = parse_seconds(fields[3]), parse_seconds(fields[4])

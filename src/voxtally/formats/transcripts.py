@@ -84,9 +84,8 @@ def turn_of(record: Any, *, decimal_comma: bool = False) -> Turn:
     if start is not None and end is None and (duration := seconds(_DURATION)) is not None:
         end = round(start + duration, 6)
     if start is None or end is None:
-        raise ValueError(
-            f"a turn needs a start and an end (found: {', '.join(map(repr, list(values)[:10])) or 'nothing'})"
-        )
+        keys = ", ".join(map(repr, list(record)[:10])) or "none"
+        raise ValueError(f"its {'start' if start is None else 'end'} is missing or empty (its keys: {keys})")
     parts = _parts_of(values.get("words"), *check_order(start, end))
     if (speaker := first(_SPEAKER)) is None and parts:
         speaker = Counter(part.speakers for part in parts).most_common(1)[0][0]

@@ -57,6 +57,8 @@ def read_turns(
 
 
 def _parse(name: str, text: str, tier: str | None) -> Iterable[Turn]:
+    if not text.strip() and format_of(name, ("json", "csv", "tsv", "textgrid", "ass")):
+        raise FormatError(name, "the file is empty", kind="empty")  # RTTM and SRT are, where nobody speaks.
     found = recognise(text)
     if found.name == "textgrid":
         return textgrid.read_turns(name, text, tier)
@@ -64,7 +66,7 @@ def _parse(name: str, text: str, tier: str | None) -> Iterable[Turn]:
         raise FormatError(name, "a tier was named, and this is not a TextGrid")
     if found.signature is None and format_of(name, ("rttm", "srt", "vtt")):
         raise FormatError(name, "not an RTTM, SRT or WebVTT file")
-    if found.read_turns is None or (found.signature is None and "\0" in text[:1000]):
+    if found.read_turns is None or (found.signature is None and "\0" in text[:32]):
         raise FormatError(name, "not RTTM, subtitles, JSON, a TextGrid or a table. Save a spreadsheet as CSV.")
     return found.read_turns(name, text)
 
