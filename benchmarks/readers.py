@@ -42,7 +42,8 @@ INPUTS: dict[str, Callable[[Rows], Any]] = {
         'File type = "ooTextFile"\n"TextGrid"\n0 1 <exists> 1\n"IntervalTier" "speaker" 0 1 {}\n', '{} {} "{}"'.format
     ),
     "ASS": lines(
-        "[Events]\n", lambda start, end, name: f"Dialogue: 0,{clock(start, '.00')},{clock(end, '.00')},,{name},,,,,{TEXT}"
+        "[Events]\n",
+        lambda start, end, name: f"Dialogue: 0,{clock(start, '.00')},{clock(end, '.00')},,{name},,,,,{TEXT}",
     ),
     "SRT": lines("", lambda start, end, name: f"{clock(start, ',000')} --> {clock(end, ',000')}\n{name}: {TEXT}\n"),
     "RTTM": lines("", lambda start, _, name: f"SPEAKER call {1 + start % 2} {start} 2 <NA> <NA> {name} <NA> <NA>"),

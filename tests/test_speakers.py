@@ -208,3 +208,8 @@ def test_speakers_and_cues_become_data_frames(talk):
     assert list(result.conversation.to_pandas()["speakers"]) == [1, 1]
     assert "<td>B</td><td>male</td>" in result._repr_html_()
     assert list(judge(talk, (4, 8, "")).to_pandas()["label"]) == ["male"]
+
+
+def test_a_channel_of_nan_is_refused(call):
+    with pytest.raises(voxtally.AudioError, match="NaN"):
+        voxtally.classify_speakers(call * [[1], [np.nan]], sample_rate=RATE)

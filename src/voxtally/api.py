@@ -42,8 +42,9 @@ def classify(
     """Tell whether the voice in a clip sounds female or male.
 
     Args:
-        source: A path, a URL, the bytes of a file, a binary file object, or a NumPy array.
-        sample_rate: The rate of an array, in Hz.
+        source: A path, a URL, the bytes of a file, a binary file object, an array, a tensor, or an audio dictionary
+            of Hugging Face or pyannote.
+        sample_rate: The rate of an array or a tensor, in Hz.
         model: A shipped model's name, a model file, or the result of `load_model`.
         confidence: Below this probability, the label is `unsure`.
         singing: Judge a singer's voice too. Otherwise singing is music.
@@ -142,7 +143,9 @@ def classify_speakers(
     pipeline = Pipeline(model, Options(confidence=confidence, singing=singing))
     if turns is None:
         return judge_channels(pipeline, audio)
-    return judge_turns(pipeline, audio, read_turns(turns, audio.name, recording, encoding, tier=tier, channel=channel))
+    return judge_turns(
+        pipeline, audio, read_turns(turns, audio.name, recording, encoding, tier=tier, channel=audio.part.channel)
+    )
 
 
 def explain(

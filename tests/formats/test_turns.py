@@ -187,7 +187,7 @@ def test_a_name_or_a_number_is_one_speaker():
         ("a", "b"),
         (),
     ]
-    frame = pd.DataFrame({"start": [0, 1], "end": [1, 2], "speaker": [0, None]})
+    frame = pd.DataFrame({"start": [0, 1], "end": [1, 2], "speaker": [0, None], "label": ["x", "y"]})
     assert spoken(frame) == [(0, 1, "0"), (1, 2, None)]
 
 

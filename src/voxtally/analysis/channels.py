@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from voxtally.analysis.frames import Frames
-from voxtally.audio.chunks import Chunk, Resampler, mix_down
+from voxtally.audio.chunks import Chunk, Resampler
 from voxtally.audio.reader import Audio
 from voxtally.errors import AudioError
 
@@ -18,6 +18,7 @@ _NEARBY_FRAMES = 6
 _SAME_PITCH = 0.03
 _SAME_LEVEL_DB = 3.0
 _ECHO_DB = 8.0
+_LOUDEST = 1e10
 _MUTED_DB = -140.0
 
 
@@ -53,17 +54,13 @@ class Channels:
         return _unzip(self._blocks(chosen), len(chosen))
 
     def _blocks(self, chosen: Sequence[int]) -> Iterator[list[np.ndarray]]:
-        resamplers = {channel: Resampler() for channel in chosen}
+        resamplers = [Resampler() for _ in chosen]
         for chunk in self._chunks:
-            try:
-                blocks = [
-                    resampler.push(mix_down(chunk.samples[[min(channel, len(chunk.samples) - 1)]]), chunk.rate)
-                    for channel, resampler in resamplers.items()
-                ]
-            except AudioError as error:
-                raise error.within(self._name) from None
-            yield blocks
-        yield [resampler.flush() for resampler in resamplers.values()]
+            if not np.abs(chunk.samples).max() <= _LOUDEST:
+                raise AudioError(self._name, "it holds samples that are NaN or far beyond full scale", kind="damaged")
+            rows = chunk.samples[np.minimum(chosen, len(chunk.samples) - 1)]
+            yield [resampler.push(row, chunk.rate) for resampler, row in zip(resamplers, rows, strict=True)]
+        yield [resampler.flush() for resampler in resamplers]
 
 
 class Crosstalk:

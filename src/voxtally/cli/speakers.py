@@ -68,7 +68,7 @@ def command(
     source, *marks = batches.sources_of(inputs)
     inputs.append(settings["model"])
     write_back = write_back or (not output_format and format_of(output or "", _SUBTITLES) is not None)
-    chosen, name, data = None, audio, b""
+    chosen, name, data, audio_name = None, "", b"", name_of(audio)
     if turns is None:
         options.refuse_unused(["recording", "tier", "encoding"], "without TURNS")
         if write_back:
@@ -76,13 +76,13 @@ def command(
     else:
         name, data = name_of(marks[0]), read_bytes(marks[0])  # type: ignore[arg-type]
         file = NamedFile(name, io.BytesIO(data))
-        chosen = read_turns(file, name_of(source), recording, encoding, tier=tier, channel=settings["channel"])
+        chosen = read_turns(file, audio_name, recording, encoding, tier=tier, channel=settings["channel"])
         if by in ("speaker", "label") and chosen and not any(turn.speakers for turn in chosen):
             raise FormatError(name, f"{_NO_NAMES} Or judge each cue alone, with --by cue.")
 
     def judge() -> Speakers:
         result = classify_speakers(source, chosen, progress=monitor.heard, **settings)
-        monitor.note(Outcome(audio, result))
+        monitor.note(Outcome(audio_name, result))
         if late := sum(judged.turn.start >= result.duration for judged in result.turns):
             monitor.say(f"Warning: {name}: {late} of the turns start after the audio ends, at {result.duration:g} s")
         if chosen == []:
@@ -97,7 +97,7 @@ def command(
         with batches.open_output(output, inputs) as out:
             output_format = options.choose_format(output_format, output, ROW_FORMATS)
             result = judge()
-            write_speakers(result, out, output_format, by, source=audio)
+            write_speakers(result, out, output_format, by, source=audio_name)
         if output_format == "table" and not by and chosen and not result:
             monitor.say(f"Note: {name}: {_NO_NAMES}")
 

@@ -27,37 +27,7 @@ _SOUND_WORD = re.compile(
     r"|\b(risas?|risos|rires?|lacht)\b|[笑音声]|^(?-i:[A-Z]+ [A-Z]+S)$",  # The last is for "DOG BARKS".
     re.IGNORECASE,
 )
-_PARTICLES = frozenset(
-    [
-        "af",
-        "al",
-        "av",
-        "bin",
-        "da",
-        "das",
-        "de",
-        "del",
-        "della",
-        "den",
-        "der",
-        "di",
-        "do",
-        "dos",
-        "du",
-        "e",
-        "el",
-        "ibn",
-        "la",
-        "le",
-        "of",
-        "ten",
-        "ter",
-        "van",
-        "von",
-        "y",
-        "zu",
-    ]
-)
+_PARTICLE = re.compile(r"a[flv]|bin|d[aeiou]|das|de[lnr]|della|dos|el?|ibn|l[ae]|of|te[nr]|v[ao]n|y|zu")
 # What opens a sentence before a colon, in the commonest languages of subtitles.
 _NOT_NAMES = frozenset(
     """
@@ -109,7 +79,7 @@ def is_name(words: str) -> bool:
     """True of "ANNA", "Dr. Lee", "Anna de Vries" and "speaker 2", but not of "Listen" or "Here is the thing"."""
     if _NUMBERED.fullmatch(words):
         return True
-    parts = [part for part in words.split() if part not in _PARTICLES]
+    parts = [part for part in words.split() if not _PARTICLE.fullmatch(part)]
     if not 0 < len(parts) <= 4 or words.count(",") > 1 or _OF_A_SENTENCE.search(words):
         return False
     if any(re.sub(r"^(al-|el-|d['\u2019])", "", part)[:1].islower() for part in parts):

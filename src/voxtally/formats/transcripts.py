@@ -14,13 +14,13 @@ from voxtally.formats.text import check_order, parse_seconds
 from voxtally.results import Turn
 
 LISTS = ("segments", "diarization", "transcription")  # Of Whisper and WhisperX, of pyannote, and of whisper.cpp.
-_START = ("start", "onset", "begin", "start_time", "begin_time", "start_seconds", "tmin", "in")
-_END = ("end", "stop", "end_time", "end_seconds", "tmax", "out")
-_DURATION = ("duration", "dur", "length")
-_SPEAKER = ("speaker", "speaker_id", "speaker_name", "spk", "character", "actor", "name", "speaker_label", "label")
+_START = ("start", "onset", "begin", "start_time", "begin_time", "start_seconds", "tmin", "start_ms", "start_(ms)")
+_END = ("end", "stop", "end_time", "end_seconds", "tmax", "end_ms", "end_(ms)")
+_DURATION = ("duration", "dur", "length", "duration_ms", "duration_(ms)")
+_SPEAKER = ("speaker", "speaker_id", "speaker_name", "spk", "character", "actor", "person", "who", "name", "label")
 _TEXT = ("text", "transcript", "sentence", "content", "dialogue")
-_RECORDING = ("recording", "recording_id", "uri", "file", "path", "file_name", "filename", "audio_filepath")
-_IN_MILLISECONDS = {f"{key}_{unit}": key for key in ("start", "end", "duration") for unit in ("ms", "(ms)")}
+_RECORDING = ("recording", "recording_id", "uri")
+_FILE = ("file", "path", "file_name", "filename", "audio_filepath")  # In a transcript, these may be a line's own clip.
 _SHORTEST_WHISPER_MS = 200  # As seconds, this would be longer than anyone's usual turn.
 
 
@@ -35,16 +35,12 @@ def parse_json(name: str, text: str) -> Iterator[Turn]:
 
 
 def parse_table(name: str, text: str) -> Iterator[Turn]:
-    start, end = (
-        (*_START, "start_ms", "start_(ms)"),
-        (*_END, *_DURATION, *(key for key in _IN_MILLISECONDS if "start" not in key)),
-    )
-    table = Table(name, (f"{line}\n" for line in text.split("\n")), [start, end])
-    wanted = (*_START, *_END, *_DURATION, *_SPEAKER, *_TEXT, *_RECORDING, *_IN_MILLISECONDS, "id")
-    keys, turns = [key for key in wanted if key in table], []
+    table = Table(name, (f"{line}\n" for line in text.split("\n")), [_START, (*_END, *_DURATION)])
+    keys, turns = [key for key in (*_START, *_END, *_DURATION, *_SPEAKER, *_TEXT, "id") if key in table], []
     for row in table:
+        record = {key: row[key] for key in keys} | {"recording": row[_RECORDING + _FILE]}
         try:
-            turns.append(turn_of({key: row[key] for key in keys}, decimal_comma=table.separator != ","))
+            turns.append(turn_of(record, decimal_comma=table.separator != ","))
         except ValueError as error:
             raise FormatError(row.where, error) from None
     # Whisper's own TSV counts milliseconds, and does not say so.
@@ -64,7 +60,7 @@ def turn_of(record: Any, *, decimal_comma: bool = False) -> Turn:
     """Raises ValueError if the record lacks its times."""
     if not isinstance(record, Mapping):
         raise ValueError("a turn needs a start and an end")
-    values = {column_key(str(key)): value for key, value in record.items() if not _is_missing(value)}
+    values = {column_key(str(key)): None if _is_missing(value) else value for key, value in record.items()}
     if isinstance(clock := values.get("timestamps"), Mapping):
         values |= {"start": clock.get("from"), "end": clock.get("to")}
 
@@ -72,13 +68,11 @@ def turn_of(record: Any, *, decimal_comma: bool = False) -> Turn:
         return next((values[key] for key in keys if key in values), None)
 
     def seconds(keys: tuple[str, ...]) -> float | None:
-        for key in (f"{keys[0]}_ms", f"{keys[0]}_(ms)"):
-            if key in values:
-                return parse_seconds(str(values[key]), decimal_comma=decimal_comma) / 1000
+        key = next((key for key in keys if key in values), "")
         if (value := first(keys)) is None or str(value).casefold() in MISSING:
             return None
         plain = value.total_seconds() if hasattr(value, "total_seconds") else value
-        return parse_seconds(str(plain), decimal_comma=decimal_comma)
+        return parse_seconds(str(plain), decimal_comma=decimal_comma) / (1000 if "ms" in key else 1)
 
     start, end = seconds(_START), seconds(_END)
     if start is not None and end is None and (duration := seconds(_DURATION)) is not None:
