@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from support import COMMAND, FEMALE_CLIP
 
 import voxtally
-from voxtally.storage.outputs import sweep_drafts, write_whole
+from voxtally.storage.drafts import sweep_drafts
+from voxtally.storage.outputs import write_whole
 
 
 @pytest.mark.parametrize("mode", [0o600, 0o664, 0o444])

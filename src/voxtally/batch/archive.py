@@ -2,9 +2,10 @@
 
 import errno
 import io
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
 from voxtally.audio.inputs import Input
@@ -20,7 +21,7 @@ from voxtally.formats.timelines import FAILED_SUFFIX, read_seconds, write_timeli
 from voxtally.results import Timeline, female_share
 from voxtally.storage import locations
 from voxtally.storage.fingerprints import content_digest
-from voxtally.storage.outputs import refuse_overwrite, write_whole
+from voxtally.storage.outputs import refuse_overwrite, write_each_whole, write_whole
 
 # Failures of one name. Any other, such as a full disk, would meet every file, and stops the batch.
 # Windows gives EACCES for a file that is open in Excel, and ENOENT for a path that is too long.
@@ -48,22 +49,44 @@ class Saved:
 
 @dataclass
 class _Case:
-    """A recording, the record that its timeline should have, and the results that it has so far."""
+    """A recording on its way through the job."""
 
     item: Placed
-    wanted: Origin
+    wanted: Origin  # What its record should say.
     own: StoredResult
-    others: list[StoredResult]
+    others: list[StoredResult] = field(default_factory=list)
+    error: VoxtallyError | None = None
     correction: str | None = None
     corrected_seconds: dict[str, float] | None = None
     misread: FormatError | None = None  # Why its edited timeline cannot be added up.
+    made: Origin | None = None  # The record of its new timeline.
+    set_aside: list[str | None] = field(default_factory=list)
 
     @property
-    def is_current(self) -> bool:
+    def is_done(self) -> bool:
         known, wanted = self.own.origin, self.wanted
-        if known is None or known.fingerprint is None or self.own.digest != known.digest:
-            return False
-        return (known.fingerprint, known.settings) == (wanted.fingerprint, wanted.settings)
+        if known and known.fingerprint and self.own.digest == known.digest:
+            return (known.fingerprint, known.settings) == (wanted.fingerprint, wanted.settings)
+        return self.correction is not None and self.own.corrects(wanted)
+
+    @property
+    def saved(self) -> Saved:
+        origin = self.made or self.own.origin
+        assert origin
+        seconds, set_aside = self.corrected_seconds or dict(origin.seconds), tuple(filter(None, self.set_aside))
+        return Saved(self.own.path, seconds, origin.damaged_seconds, not self.made, self.correction, set_aside)
+
+
+@contextmanager
+def _blaming(case: _Case) -> Iterator[None]:
+    try:
+        yield
+    except VoxtallyError as error:
+        case.error = error
+    except OSError as error:
+        if error.errno not in _OF_ONE_NAME:
+            raise
+        case.error = unwritable(case.item, error)
 
 
 @dataclass(frozen=True)
@@ -77,9 +100,22 @@ class ArchiveJob(Job[Saved]):
     def run(self, items: Sequence[Input], progress: Progress | None) -> list[Saved | VoxtallyError]:
         settings = self.analysis.describe()
         cases = [self._examine(cast(Placed, item), settings) for item in items]
-        stale = [case.item for case in cases if isinstance(case, _Case) and not self._is_done(case)]
-        made = dict(zip((item.target for item in stale), self.analysis.analyse(stale, progress), strict=True))
-        return [self._finish(one, made.get(one.item.target)) if isinstance(one, _Case) else one for one in cases]
+        stale = [case for case in cases if not (case.error or case.is_done)]
+        contents: dict[str, bytes] = {}
+        timelines = list(self.analysis.analyse([case.item for case in stale], progress))
+        for case, timeline in zip(stale, timelines, strict=True):
+            with _blaming(case):
+                if isinstance(timeline, AudioError):
+                    raise timeline
+                contents[case.own.path] = self._prepare(case, timeline)
+        errors = write_each_whole(contents)
+        for case in cases:
+            with _blaming(case):
+                if error := errors.get(case.own.path) if case.made else None:
+                    raise error
+                if not case.error:
+                    self._conclude(case)
+        return [case.error or case.saved for case in cases]
 
     def mark_failure(self, item: Input, error: VoxtallyError) -> None:
         """Leave the reason where the timeline would be, unless the audio as it is now has a timeline."""
@@ -87,7 +123,7 @@ class ArchiveJob(Job[Saved]):
             return
         case = self._examine(cast(Placed, item), self.analysis.describe())
         # Audio that is out of reach, or was deleted after its analysis, keeps its timeline.
-        if not isinstance(case, _Case) or not case.wanted.fingerprint:
+        if case.error or not case.wanted.fingerprint:
             return
         timelines = [one for one in (case.own, *case.others) if one.origin and one.digest and not one.is_failure]
         if any(
@@ -105,35 +141,28 @@ class ArchiveJob(Job[Saved]):
             for one in timelines:
                 _supersede(one, True)
 
-    def _examine(self, item: Placed, analysis: dict[str, Any]) -> _Case | VoxtallyError:
-        if item.problem or item.refusal:
-            return item.refusal or next(iter(self.analysis.analyse([item], None)))  # type: ignore[return-value]
+    def _examine(self, item: Placed, analysis: dict[str, Any]) -> _Case:
+        mention = item.name if self.output_format in ("json", "jsonl", "rttm") else None
+        settings = {**analysis, **vars(item.part), "format": self.output_format, "path": mention}
+        if item.problem or item.refusal:  # The analysis reports a problem.
+            return _Case(item, Origin(item.name, item.real, None, None, settings), StoredResult(""), error=item.refusal)
         own = stored_in(self.folder, item.target)
         if own.origin is None and own.digest is not None:
             own = self._adopt(own)
-        if (
-            own.origin
-            and own.digest is not None
-            and item.real not in (own.origin.real, locations.real(own.origin.real))
-        ):
-            return taken(item, own.path, own.origin.real)
-        mention = item.name if self.output_format in ("json", "jsonl", "rttm") else None
-        settings = {**analysis, **asdict(item.part), "format": self.output_format, "path": mention}
-        fingerprint = locations.fingerprint(str(item.source))
-        is_known = own.origin and own.origin.fingerprint == fingerprint
-        content = (own.origin.content if own.origin and is_known else None) or content_digest(item.real)
+        fingerprint, known = locations.fingerprint(str(item.source)), own.origin
+        content = (known.content if known and known.fingerprint == fingerprint else None) or content_digest(item.real)
         wanted = Origin(source_of(item), item.real, fingerprint, content, settings)
         case = _Case(item, wanted, own, [stored_in(self.folder, name) for name in item.siblings])
-        corrections = [] if self.redo_corrected else [one for one in (own, *case.others) if one.corrects(wanted)]
-        if corrections:
-            latest = max(corrections, key=lambda one: one.modified)
+        if known and own.digest and known.real != item.real and locations.real(known.real) != item.real:
+            case.error = taken(item, own.path, known.real)  # Another run was quicker.
+        elif not self.redo_corrected and (edited := [one for one in (own, *case.others) if one.corrects(wanted)]):
+            latest = max(edited, key=lambda one: one.modified)
             try:
                 case.corrected_seconds, case.correction = read_seconds(latest.path), latest.path
             except FormatError as error:
                 remedy = ("Repair it, or have it made again", "redo_corrected")
                 case.misread = FormatError(item.name, *error.args, remedy=remedy, kind="conflict")
-                if latest is not own:
-                    return case.misread
+                case.error = None if latest is own else case.misread
         return case
 
     def _adopt(self, stored: StoredResult) -> StoredResult:
@@ -143,56 +172,38 @@ class ArchiveJob(Job[Saved]):
                 locations.move(found.record, stored.record)
         return replace(stored, origin=found.origin)
 
-    def _is_done(self, case: _Case) -> bool:
-        return case.is_current or (case.correction is not None and case.own.corrects(case.wanted))
-
-    def _finish(self, case: _Case, timeline: Timeline | AudioError | None) -> Saved | VoxtallyError:
-        if isinstance(timeline, AudioError):
-            return timeline
-        try:
-            origin, kept = (case.own.origin, None) if timeline is None else self._save(case, timeline)
-            assert origin
-            if timeline is None:
-                _supersede(case.own, False)
-            locations.remove(case.own.path + FAILED_SUFFIX)
-            set_aside = tuple(filter(None, [kept, *(self._outdate(one, case.wanted) for one in case.others)]))
-        except FormatError as error:
-            return error
-        except OSError as error:
-            if error.errno not in _OF_ONE_NAME:
-                raise
-            return unwritable(case.item, error)
-        seconds, correction = case.corrected_seconds or dict(origin.seconds), case.correction
-        return Saved(case.own.path, seconds, origin.damaged_seconds, timeline is None, correction, set_aside)
-
-    def _save(self, case: _Case, timeline: Timeline) -> tuple[Origin, str | None]:
+    def _prepare(self, case: _Case, timeline: Timeline) -> bytes:
+        """Write the record, and return what the timeline is to hold."""
         own, buffer = case.own, io.StringIO()
         write_timeline(timeline, buffer, self.output_format, source=case.item.name)
         content = buffer.getvalue().encode(errors="surrogateescape")
-        if case.misread and not _is_remnant(records.read_bytes(own.path) or b"", content):
+        if case.misread and not _is_remnant(records.read_bytes(own.path), content):
             raise case.misread
-        seconds = as_written(timeline, self.output_format).seconds
-        origin = replace(
-            case.wanted, digest=records.digest(content), seconds=seconds, damaged_seconds=timeline.damaged_seconds
-        )
-        refuse_overwrite(own.path, [case.item.source])
-        replaces = None if own.digest == origin.digest else own.digest
-        kept = own.clear() if replaces and own.is_edited and not case.misread else None
-        # The record goes first, so that every timeline has one. Its digests show whether the timeline followed.
-        replace(origin, replaces=replaces).save(own.record)
-        with write_whole(own.path, "wb") as file:
-            file.write(content)
+        digest, seconds = records.digest(content), as_written(timeline, self.output_format).seconds
+        replaces = None if own.digest == digest else own.digest
         if replaces:
-            origin.save(own.record)
-        return origin, kept
+            refuse_overwrite(own.path, [case.item.source])
+            if own.is_edited and not case.misread:
+                case.set_aside.append(own.clear())
+        case.made = replace(
+            case.wanted, digest=digest, seconds=seconds, damaged_seconds=timeline.damaged_seconds, replaces=replaces
+        )
+        # The record goes first, so that every timeline has one. Its digests show whether the timeline followed.
+        case.made.save(own.record)
+        return content
 
-    def _outdate(self, other: StoredResult, current: Origin) -> str | None:
-        """Note whether a result in another format still holds. Returns where it went, if it was set aside."""
-        if other.is_failure or (self.redo_corrected and other.is_edited):
-            return other.forget()
-        if known := other.origin:
-            _supersede(other, (known.fingerprint, known.analysis) != (current.fingerprint, current.analysis))
-        return None
+    def _conclude(self, case: _Case) -> None:
+        """With the timeline in place, note which of the recording's other results still hold."""
+        origin, current = case.made or case.own.origin, case.wanted
+        if origin and (origin.replaces or origin.superseded):
+            replace(origin, replaces=None, superseded=False).save(case.own.record)
+        if case.made:
+            locations.remove(case.own.path + FAILED_SUFFIX)
+        for other in case.others:
+            if other.is_failure or (self.redo_corrected and other.is_edited):
+                case.set_aside.append(other.forget())
+            elif known := other.origin:
+                _supersede(other, (known.fingerprint, known.analysis) != (current.fingerprint, current.analysis))
 
 
 def _supersede(stored: StoredResult, superseded: bool) -> None:
@@ -200,6 +211,6 @@ def _supersede(stored: StoredResult, superseded: bool) -> None:
         replace(stored.origin, superseded=superseded).save(stored.record)
 
 
-def _is_remnant(content: bytes, whole: bytes) -> bool:
+def _is_remnant(content: bytes | None, whole: bytes) -> bool:
     """Whether an unreadable timeline was cut short or wiped, and so holds nobody's work."""
-    return whole.startswith(content) or not any(digit in content for digit in b"0123456789")
+    return content is not None and (whole.startswith(content) or not re.search(rb"\d", content))

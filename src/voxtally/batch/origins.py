@@ -86,9 +86,10 @@ class StoredResult:
 
     @cached_property
     def digest(self) -> str | None:
-        """None if the file is not there."""
-        content = records.read_bytes(self.path)
-        return None if content is None else records.digest(content)
+        """None if the file is not there. One that cannot be read may hold someone's work."""
+        if (content := records.read_bytes(self.path)) is not None:
+            return records.digest(content)
+        return "unread" if os.path.isfile(self.path) else None
 
     @property
     def is_edited(self) -> bool:

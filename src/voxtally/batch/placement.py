@@ -16,9 +16,9 @@ from voxtally.errors import FormatError
 from voxtally.formats.registry import FORMATS
 from voxtally.formats.timelines import FAILED_SUFFIX
 from voxtally.storage import locations
-from voxtally.storage.outputs import sweep_drafts
+from voxtally.storage.drafts import sweep_drafts
 
-_SET_ASIDE = re.compile(r"\.edited-[0-9a-f]{6}$")
+_SET_ASIDE = re.compile(r"\.edited-\w{6}$")
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,8 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from typing import Any
 
 from voxtally.storage import locations, locks
-from voxtally.storage.outputs import is_stream, naming, sweep_drafts, write_whole
+from voxtally.storage.drafts import sweep_drafts
+from voxtally.storage.outputs import is_stream, naming, write_whole
 from voxtally.storage.remote import open_store
 from voxtally.storage.sources import open_binary
 

@@ -3,21 +3,18 @@
 import codecs
 import os
 import re
-import stat
-import sys
-import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
 from typing import IO, Any, Literal
 
 from voxtally.errors import FormatError
-from voxtally.storage import locks
+from voxtally.storage.drafts import Draft
 from voxtally.storage.locations import StrPath, is_object_store, is_url
 from voxtally.storage.remote import open_store
 
-_DRAFT = re.compile(r"\..*\.[0-9a-f]{8}\.partial", re.DOTALL)
 _DESCRIPTOR = re.compile(r"/(?:dev|proc/self)/fd/(\d+)")
 _BLOCK_BYTES = 1 << 20
+_SYNCS_AT_ONCE = 16
 
 
 @contextmanager
@@ -33,6 +30,49 @@ def write_whole(location: StrPath, mode: Literal["w", "wb"] = "w", *, for_excel:
         if for_excel and name.lower().endswith(".csv") and write is not _write_stream:
             file.flush()
             _mark_as_unicode(file.fileno())
+
+
+def write_each_whole(contents: Mapping[str, bytes]) -> dict[str, OSError | FormatError]:
+    """Write a few dozen small files, and return the error of each that failed.
+
+    They wait for the disk together, which takes little longer than one of them does.
+    """
+    errors: dict[str, OSError | FormatError] = {}
+    drafts: dict[str, Draft] = {}
+
+    @contextmanager
+    def noting(path: str) -> Iterator[None]:
+        try:
+            with naming(path):
+                yield
+        except (OSError, FormatError) as error:
+            errors[path] = error
+
+    def sync(paths: list[str]) -> None:
+        for path in paths:
+            with noting(path):
+                os.fsync(drafts[path].descriptor)
+
+    with ExitStack() as stack:
+        for path, content in contents.items():
+            with noting(path):
+                if len(contents) == 1 or is_url(path) or is_stream(path):
+                    with write_whole(path, "wb") as file:
+                        file.write(content)
+                    continue
+                draft = stack.enter_context(closing(Draft(path)))
+                with open(draft.descriptor, "wb", closefd=False) as file:
+                    file.write(content)
+                drafts[path] = draft
+        if drafts:
+            from concurrent.futures import ThreadPoolExecutor
+
+            with ThreadPoolExecutor(_SYNCS_AT_ONCE) as threads:
+                list(threads.map(sync, (list(drafts)[first::_SYNCS_AT_ONCE] for first in range(_SYNCS_AT_ONCE))))
+        for path in drafts.keys() - errors.keys():
+            with noting(path):
+                drafts[path].publish()
+    return errors
 
 
 def is_stream(path: str) -> bool:
@@ -57,9 +97,9 @@ def naming(path: str) -> Iterator[None]:
         raise
 
 
-def _open(file: str | int, mode: str) -> IO[Any]:
+def _open(file: str | int, mode: str, closefd: bool = True) -> IO[Any]:
     text: dict[str, Any] = {"encoding": "utf-8", "errors": "surrogateescape", "newline": ""} if mode == "w" else {}
-    return open(file, mode, **text)
+    return open(file, mode, closefd=closefd, **text)
 
 
 @contextmanager
@@ -71,36 +111,11 @@ def _write_stream(path: str, mode: str) -> Iterator[IO[Any]]:
 
 @contextmanager
 def _write_local(path: str, mode: str) -> Iterator[IO[Any]]:
-    target = os.path.realpath(path) if os.path.islink(path) else os.path.abspath(path)
-    folder, name = os.path.split(target)
-    if not os.path.isdir(folder):
-        os.makedirs(folder, exist_ok=True)
-    # One name for each target, so that a second run finds it held.
-    draft = os.path.join(folder, f".{name[:40]}.{zlib.crc32(os.fsencode(name)):08x}.partial")
-    old = os.stat(target) if os.path.exists(target) else None
-    file = _open(locks.claim(draft, path, 0o600 if old else 0o666), mode)
-    try:
-        with file:
+    with closing(Draft(path)) as draft:
+        with _open(draft.descriptor, mode, closefd=False) as file:
             yield file
-            file.flush()
-            os.fsync(file.fileno())
-            if sys.platform == "win32":
-                file.close()  # Windows cannot rename an open file. Elsewhere, closing it would give up the lock.
-            elif old:
-                _inherit_access(file.fileno(), old)
-            os.replace(draft, target)
-    except BaseException:
-        locks.remove_abandoned(draft)
-        raise
-
-
-def _inherit_access(descriptor: int, old: os.stat_result) -> None:
-    # Only root can give a file away, and some disks know neither owners nor modes.
-    for owner in (-1, old.st_uid):
-        with suppress(OSError):
-            os.fchown(descriptor, owner, old.st_gid)
-    with suppress(OSError):
-        os.fchmod(descriptor, stat.S_IMODE(old.st_mode))
+        os.fsync(draft.descriptor)
+        draft.publish()
 
 
 def _mark_as_unicode(descriptor: int) -> None:
@@ -135,14 +150,6 @@ def _write_remote(url: str, mode: str) -> Iterator[IO[Any]]:
                 store.makedirs(path.rpartition("/")[0], exist_ok=True)
                 store.put_file(draft, f"{path}.partial")
                 store.mv(f"{path}.partial", path)
-
-
-def sweep_drafts(folder: str, name: str = "") -> None:
-    """Remove the unfinished files that killed runs left in a local folder, or only those of one name."""
-    with suppress(OSError, ValueError), os.scandir(folder or ".") as entries:
-        for entry in entries:
-            if entry.name.startswith(f".{name[:40]}") and _DRAFT.fullmatch(entry.name):
-                locks.remove_abandoned(entry.path)
 
 
 def refuse_overwrite(output: StrPath, inputs: Iterable[object]) -> None:
