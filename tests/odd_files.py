@@ -53,9 +53,16 @@ def _halves(samples, container_format):
     )
 
 
-def _with_length(data, length):
+def with_length(data, length):
     at = data.index(b"data") + 4
     return data[:4] + struct.pack("<I", length) + data[8:at] + struct.pack("<I", length) + data[at + 4 :]
+
+
+def _as_samples(data):
+    """Compressed audio in a WAV file that calls it 16-bit stereo."""
+    file = io.BytesIO()
+    soundfile.write(file, np.frombuffer(data, "<i2").reshape(-1, 2), 48_000, format="WAV")
+    return file.getvalue()
 
 
 def _on_channel(samples, channel, channels):
@@ -82,6 +89,13 @@ SAME = {
     "clipped.wav": lambda x: wav(np.clip(x * 3 / np.abs(x).max(), -1, 1)),
     "right-only.wav": lambda x: wav(_on_channel(x, 1, 2)),
     "opposite-phase.wav": lambda x: wav(np.stack([x, -x], axis=1)),
+    "opposite-offsets.wav": lambda x: wav(np.stack([x + 0.1, x - 0.1], axis=1)),
+    "64-bit.wav": lambda x: encode(x, "wav", "pcm_s64le"),
+    "ac3.wav": lambda x: encode(x, "wav", "ac3"),
+    "ac3-as-samples.wav": lambda x: _as_samples(encode(x, "ac3", "ac3")),
+    "spdif.wav": lambda x: _as_samples(encode(x, "spdif", "ac3", layout="stereo")),
+    "length-stale.wav": lambda x: with_length(wav(x), 4000),
+    "joined.wav": lambda x: wav(x[:RATE]) + wav(x[RATE:], 44_100),
     "surround.wav": lambda x: wav(_on_channel(x, 2, 6)),
     "surround.ac3": lambda x: encode(x, "ac3", "ac3", layout="5.1"),
     "eight-channels.m4a": lambda x: encode(x, "ipod", "aac", layout="7.1"),
@@ -98,8 +112,8 @@ SAME = {
     "cover-art.mp3": lambda x: cover_art() + mp3(x),
     "film.mp4": video,
     "browser.webm": lambda x: encode(x, "webm", "libopus", options={"live": "1"}),
-    "length-zero.wav": lambda x: _with_length(wav(x), 0),
-    "length-unknown.wav": lambda x: _with_length(wav(x), 0xFFFFFFFF),
+    "length-zero.wav": lambda x: with_length(wav(x), 0),
+    "length-unknown.wav": lambda x: with_length(wav(x), 0xFFFFFFFF),
     "really-mp3.wav": mp3,
     "really-wav.mp3": wav,
     "really-mp3.txt": mp3,

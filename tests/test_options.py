@@ -1,5 +1,6 @@
 import inspect
 
+import click
 import pytest
 from support import FEMALE_CLIP, run_command
 
@@ -47,3 +48,17 @@ def test_an_ending_that_names_no_format_is_refused(tmp_path, arguments):
     done = run_command(*arguments, FEMALE_CLIP, "-o", tmp_path / "x.docx")
     assert (done.returncode, list(tmp_path.iterdir())) == (2, [])
     assert ".docx is none of" in done.stderr
+
+
+@pytest.mark.parametrize(("text", "seconds"), [("90", 90), ("1:30", 90), ("1:02:03.5", 3723.5), ("0:00", 0)])
+def test_start_and_end_take_clock_times(text, seconds):
+    with group.get_command(None, "segment").make_context(
+        "segment", ["a.wav", "--start", text, "--end", "2:00:00"]
+    ) as c:
+        assert (c.params["start"], c.params["end"]) == (seconds, 7200)
+
+
+@pytest.mark.parametrize("text", ["1:", "1:2:3:4", "-1:30", "1:75", "noon"])
+def test_a_time_that_is_none_is_a_usage_error(text):
+    with pytest.raises(click.BadParameter, match="neither seconds nor a time such as 1:30"):
+        group.get_command(None, "segment").make_context("segment", ["a.wav", "--start", text])

@@ -22,7 +22,7 @@ def test_a_tone_keeps_its_pitch_level_and_length_at_any_rate(rate, hz, channels)
     tone = np.sin(2 * np.pi * hz * np.arange(2 * rate) / rate)
     samples = read_audio(np.stack([tone] * channels, axis=1), rate)
     assert len(samples) == 2 * RATE
-    assert samples[500:-500] == pytest.approx(np.sin(2 * np.pi * hz * np.arange(2 * RATE) / RATE)[500:-500], abs=0.03)
+    assert np.abs(samples - np.sin(2 * np.pi * hz * np.arange(2 * RATE) / RATE))[500:-500].max() <= 0.03
 
 
 @given(st.sampled_from([*FILES, NOISE]), st.integers(0, 4999), st.integers(0, 6000))

@@ -28,5 +28,6 @@ def _first_channel(audio: Audio) -> tuple[np.ndarray, float]:
         parts.append(chunk.samples[0].copy())
         rates.add(chunk.rate)
     if len(rates) > 1:
-        raise AudioError(audio.name, "the sample rate changes within the first 20 s", remedy=("Measure it", "resample"))
+        cause = "the sample rate changes within the first 20 s"
+        raise AudioError(audio.name, cause, remedy=("Measure it", "resample"), kind="out_of_range")
     return np.concatenate(parts), min(rates, default=SAMPLE_RATE)

@@ -1,6 +1,6 @@
 """Decoded sound at its own rate, and its way to 16 kHz mono."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,24 +10,47 @@ SAMPLE_RATE = 16_000
 RATE_LIMITS = (2_000, 768_000)
 MAX_CHANNELS = 64
 CHUNK_SAMPLES = 1 << 16
-RIFF_LIMIT = 1 << 32  # Bytes. A larger WAV file cannot state its own length.
-_LOUDEST = 1e10  # Above floats scaled as 32-bit integers; squares of more would overflow.
 
 
 @dataclass(frozen=True, slots=True)
 class Chunk:
     samples: np.ndarray  # (channels, time), float32, full scale at 1.
     rate: float
+    start: float  # Seconds into the recording. A decoder may leap over what is not wanted.
+    speakers: tuple[str, ...] = ()  # Of each channel, as FFmpeg names them, if the file says.
     lost: bool = False  # Silence that stands in for damaged audio.
+    missing: float = 0.0  # Seconds that should follow, in a file that was cut off.
 
     @property
     def seconds(self) -> float:
         return float(self.samples.shape[1] / self.rate)
 
+    @property
+    def end(self) -> float:
+        return self.start + self.seconds
+
+    def cut(self, start: float, end: float) -> "Chunk":
+        """What it holds between those times."""
+        # The nudge settles a time halfway between two samples in one way, however `self.start` was added up.
+        first, last = (round(min(max(time - self.start, 0), self.seconds) * self.rate + 0.01) for time in (start, end))
+        missing = max(min(self.end + self.missing, end) - max(self.end, start), 0) if self.missing else 0.0
+        return replace(self, samples=self.samples[:, first:last], start=self.start + first / self.rate, missing=missing)
+
+
+@dataclass(slots=True)
+class Cursor:
+    """What a reader and its decoder tell each other. The reader may move it forwards between two chunks."""
+
+    start: float  # Nothing before this time is wanted.
+    end: float  # The decoder hands over what it has when it gets here.
+    stated_seconds: float | None = None  # The recording's length, as far as the decoder knows it.
+    is_compressed: bool = False
+
 
 def check_rate(rate: float) -> None:
     if not RATE_LIMITS[0] <= rate <= RATE_LIMITS[1]:
-        raise AudioError(f"a sample rate of {rate:g} Hz is outside the supported {RATE_LIMITS[0]} to {RATE_LIMITS[1]}")
+        cause = f"a sample rate of {rate:g} Hz is outside the supported {RATE_LIMITS[0]} to {RATE_LIMITS[1]}"
+        raise AudioError(cause, kind="out_of_range")
 
 
 def full_scale(samples: np.ndarray) -> np.ndarray:
@@ -36,7 +59,7 @@ def full_scale(samples: np.ndarray) -> np.ndarray:
         with np.errstate(over="ignore"):
             return samples.astype(np.float32, copy=False)
     if samples.dtype.kind not in "iu":
-        raise AudioError(f"samples must be integers or floats, not {samples.dtype}")
+        raise AudioError(f"samples must be integers or floats, not {samples.dtype}", kind="not_audio")
     # Python's own integers arrive as int64, and hold 16-bit values.
     bits = 16 if samples.dtype.itemsize == 8 else 8 * samples.dtype.itemsize
     scaled = samples.astype(np.float32)
@@ -48,26 +71,12 @@ def channels_first(samples: np.ndarray) -> np.ndarray:
     """An array of one or two dimensions as (channels, time). The shorter axis holds the channels."""
     if samples.ndim not in (1, 2) or (samples.ndim == 2 and min(samples.shape) > MAX_CHANNELS):
         raise AudioError(
-            f"samples must be a vector, or have up to {MAX_CHANNELS} channels; found shape {samples.shape}"
+            f"samples must be a vector, or have up to {MAX_CHANNELS} channels; found shape {samples.shape}",
+            kind="not_audio",
         )
     if samples.ndim == 1 or not samples.size:
         return samples.reshape(1, -1)
     return samples.T if samples.shape[0] > samples.shape[1] else samples
-
-
-def mix_down(samples: np.ndarray) -> np.ndarray:
-    """The mean of the channels, with any that would cancel the loudest one turned over."""
-    with np.errstate(all="ignore"):
-        mono = samples[0]
-        if len(samples) > 1:
-            probe = np.ascontiguousarray(samples[:, ::13])
-            products = probe @ probe.T
-            loudest = products.diagonal().argmax()
-            cancels = products[loudest] < -0.5 * np.sqrt(products.diagonal() * products[loudest, loudest])
-            mono = (np.where(cancels, -1, 1) / len(samples)).astype(np.float32) @ samples
-        if not float(mono @ mono) <= _LOUDEST**2 * len(mono):
-            raise AudioError("the audio holds samples that are NaN, infinite or far beyond full scale")
-    return np.ascontiguousarray(mono)
 
 
 class Resampler:

@@ -1,13 +1,12 @@
-"""Cut many parts from one recording while decoding it once. Compressed audio cannot be entered in the middle."""
+"""Cut many parts from one recording while opening it once, and decoding no stretch twice."""
 
 import math
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import ExitStack, closing
-from dataclasses import replace
+from contextlib import closing, suppress
 from itertools import pairwise
 
-from voxtally.audio.chunks import Chunk
+from voxtally.audio.chunks import Chunk, Cursor
 from voxtally.audio.inputs import Input
 from voxtally.audio.reader import Audio, Progress
 from voxtally.errors import AudioError
@@ -23,9 +22,9 @@ def iter_audio(items: Sequence[Input], progress: Progress | None) -> Iterator[Au
         if len(run) == 1:
             yield run[0].audio(progress)
             continue
-        with closing(_Tape(replace(run[0], part=replace(run[0].part, end=None)).audio(progress))) as tape:
+        with closing(_Tape(run[0].audio())) as tape:
             for item, keep_from in zip(run, [*(later.part.start for later in run[1:]), math.inf], strict=True):
-                yield _TapeAudio(item, tape, keep_from)
+                yield _TapeAudio(item, progress, tape, keep_from)
 
 
 def _follows(one: Input, other: Input) -> bool:
@@ -35,22 +34,24 @@ def _follows(one: Input, other: Input) -> bool:
 
 
 class _Tape:
-    """Plays a recording forwards, and keeps only what the next part needs."""
+    """Plays a recording forwards, leaps over what no part needs, and keeps only what the next part does."""
 
     def __init__(self, audio: Audio) -> None:
-        self._chunks = audio.chunks()
+        self._cursor = audio.cursor()
+        self._chunks = audio.decode(self._cursor)
         self._kept: deque[Chunk] = deque()
-        self._failure: str | None = None
-        self.position = audio.part.start  # Of the first kept chunk.
+        self._failure: AudioError | OSError | None = None
 
-    def play(self, keep_from: float) -> Iterator[Chunk]:
+    def play(self, cursor: Cursor, keep_from: float) -> Generator[Chunk, None, None]:
+        self._cursor.start, self._cursor.end = cursor.start, cursor.end
         index = 0
         while index < len(self._kept) or self._read():
-            chunk = self._kept[index]
-            if index == 0 and self.position + chunk.seconds <= keep_from:
-                self.position += self._kept.popleft().seconds
-            else:
-                index += 1
+            chunk, index = self._kept[index], index + 1
+            # The latest chunk always stays, to tell a later part where the recording ends.
+            while index > 1 and self._kept[0].end <= keep_from:
+                self._kept.popleft()
+                index -= 1
+            cursor.stated_seconds = self._cursor.stated_seconds
             yield chunk
 
     def _read(self) -> bool:
@@ -58,21 +59,21 @@ class _Tape:
             if self._failure is None and (chunk := next(self._chunks, None)):
                 self._kept.append(chunk)
                 return True
-        except AudioError as error:
-            self._failure = error.cause
+        except (AudioError, OSError) as error:
+            self._failure = error
         if self._failure is not None:
-            raise AudioError(self._failure)
+            raise self._failure.with_traceback(None)
         return False
 
     def close(self) -> None:
-        assert isinstance(self._chunks, Generator)
-        self._chunks.close()
+        with suppress(OSError):  # A URL that broke off tells so here, after the last part that was read whole.
+            self._chunks.close()
 
 
 class _TapeAudio(Audio):
-    def __init__(self, item: Input, tape: _Tape, keep_from: float) -> None:
-        super().__init__(item.source, part=item.part, name=item.name)
+    def __init__(self, item: Input, progress: Progress | None, tape: _Tape, keep_from: float) -> None:
+        super().__init__(item.source, item.sample_rate, item.part, progress, item.name)
         self._tape, self._keep_from = tape, keep_from
 
-    def _decode(self, stack: ExitStack) -> tuple[float, Iterator[Chunk]]:
-        return self._tape.position, self._tape.play(self._keep_from)
+    def decode(self, cursor: Cursor) -> Generator[Chunk, None, None]:
+        return self._tape.play(cursor, self._keep_from)

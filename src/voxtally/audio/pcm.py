@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from voxtally.audio.chunks import MAX_CHANNELS, Resampler, check_rate, full_scale, mix_down
+from voxtally.audio.chunks import MAX_CHANNELS, Resampler, check_rate, full_scale
+from voxtally.audio.mixing import mix_down
 from voxtally.errors import AudioError
 
 ENCODINGS = {"s16le": "<i2", "s32le": "<i4", "f32le": "<f4", "u8": "u1"}  # As FFmpeg names them.
@@ -55,7 +56,8 @@ class LiveAudio:
         if values.ndim != 1 and values.shape[1:] != (self._channels,):
             raise AudioError(
                 f"samples must be a vector or be shaped (time, {self._channels}); found shape {values.shape}. "
-                "Set channels= for more channels."
+                "Set channels= for more channels.",
+                kind="not_audio",
             )
         return values.reshape(-1)
 
@@ -63,4 +65,4 @@ class LiveAudio:
         count, self._filled = self._filled // self._channels, 0
         self._converted += count
         channels = self._block[: count * self._channels].reshape(count, self._channels).T.copy()
-        return self._resampler.push(mix_down(channels), self._rate)
+        return self._resampler.push(mix_down(channels, self._rate), self._rate)

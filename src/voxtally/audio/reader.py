@@ -1,21 +1,28 @@
 """Open a path, a URL, bytes, a file object or an array, and read it in blocks."""
 
 import math
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
-from typing import IO
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field, replace
+from itertools import chain, islice
 
 import numpy as np
 
-from voxtally.audio.chunks import CHUNK_SAMPLES, Chunk, Resampler, channels_first, check_rate, full_scale, mix_down
+from voxtally.audio.chunks import CHUNK_SAMPLES, Chunk, Cursor, Resampler, channels_first, check_rate, full_scale
+from voxtally.audio.decoding import decode
+from voxtally.audio.files import naming_errors, open_seekable
+from voxtally.audio.mixing import mix_down
+from voxtally.audio.sources import Source, decode_samples, unwrap
 from voxtally.errors import AudioError
 from voxtally.options import WHOLE, Part
-from voxtally.storage.sources import FileSource, is_file_source, name_of, open_binary
+from voxtally.storage.sources import is_file_source
 
-Source = FileSource | np.ndarray
+__all__ = ["Audio", "Progress", "Source", "read_audio"]
+
 Progress = Callable[[float, float | None], None]
 """Called with the seconds read so far, and the expected total if known. Raise in it to cancel."""
+
+_SHORTEST_READ_AHEAD = 300.0  # Seconds. For less, starting a process costs more than it saves.
 
 
 @dataclass(eq=False)
@@ -23,120 +30,109 @@ class Audio:
     """A recording, or a part of one. Iterating decodes it to 16 kHz mono float32 blocks."""
 
     source: Source
-    sample_rate: float | None = None  # For arrays only.
+    sample_rate: float | None = None  # For arrays, and files with no header.
     part: Part = WHOLE
     progress: Progress | None = None
     name: str = ""  # What errors call it; by default, its path.
-    problem: str | None = None  # Known already, and reported when it is read, as any other is.
+    problem: AudioError | None = None  # Known already, and reported when it is read, as any other is.
     read_ahead: bool = False  # Whether a long compressed file may be decoded on a second core.
     duration: float = field(default=0.0, init=False)  # Of the blocks read so far.
     damaged_seconds: float = field(default=0.0, init=False)
-    _stated_seconds: float | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
-        if isinstance(self.source, np.ndarray) and self.sample_rate is None:
-            raise ValueError("An array needs sample_rate=, in Hz.")
-        if not (is_file_source(self.source) or isinstance(self.source, np.ndarray)):
-            kind = type(self.source).__name__
-            raise TypeError(f"Audio must be a path, bytes, a binary file or a NumPy array, not {kind}.")
-        self.name = self.name or name_of(self.source)
+        self.source, name, self.sample_rate, channel = unwrap(self.source, self.sample_rate)
+        self.name = self.name or name
+        if channel is not None and self.part.channel is None:
+            self.part = replace(self.part, channel=channel)
 
     def __iter__(self) -> Iterator[np.ndarray]:
-        resampler = Resampler()
-        for chunk in self.chunks():
-            with self._naming_errors():
-                block = resampler.push(mix_down(chunk.samples), chunk.rate)
-            yield block
+        resampler, cursor = Resampler(), self.cursor()
+        for chunk in self._counted(self._ahead(cursor) if self.read_ahead else self.mono_chunks(cursor), cursor):
+            yield resampler.push(chunk.samples[0], chunk.rate)
         yield resampler.flush()
 
     def chunks(self) -> Iterator[Chunk]:
-        """The chosen part at the file's own rate, with all of its channels."""
+        """The chosen part at the file's own rate, with the chosen channel or else all of them."""
+        cursor = self.cursor()
+        return self._counted(self._chosen_part(cursor), cursor)
+
+    def cursor(self) -> Cursor:
+        return Cursor(self.part.start, math.inf if self.part.end is None else self.part.end)
+
+    def mono_chunks(self, cursor: Cursor) -> Generator[Chunk, None, None]:
+        with closing(self._chosen_part(cursor)) as chunks:
+            for chunk in chunks:
+                with naming_errors(self.name):
+                    mono = mix_down(chunk.samples, chunk.rate, chunk.speakers) if chunk.seconds else chunk.samples[0]
+                yield replace(chunk, samples=mono[None], speakers=())
+
+    def decode(self, cursor: Cursor) -> Generator[Chunk, None, None]:
+        """The recording with all its channels, from the cursor or some time before it."""
+        if is_file_source(self.source):
+            with ExitStack() as stack:
+                yield from decode(open_seekable(self.source, stack), cursor, self.part.track, self.sample_rate)
+            return
+        source, rate = (
+            (self.source, self.sample_rate or 0) if isinstance(self.source, np.ndarray) else decode_samples(self.source)  # type: ignore[arg-type]
+        )
+        samples = channels_first(source)
+        check_rate(rate)
+        cursor.stated_seconds = samples.shape[1] / rate
+        for at in range(0, samples.shape[1], CHUNK_SAMPLES):
+            yield Chunk(full_scale(samples[:, at : at + CHUNK_SAMPLES]), rate, at / rate)
+
+    def _counted(self, chunks: Generator[Chunk, None, None], cursor: Cursor) -> Iterator[Chunk]:
         self.duration = self.damaged_seconds = 0.0
-        for chunk in self._chosen_part():
-            self.duration += chunk.seconds
-            self.damaged_seconds += chunk.seconds * chunk.lost
-            if self.progress:
-                self.progress(self.duration, self._expected_seconds())
-            if chunk.seconds:
-                yield chunk
+        with closing(chunks):
+            for chunk in chunks:
+                self.duration += chunk.seconds
+                self.damaged_seconds += chunk.seconds * chunk.lost + chunk.missing
+                if self.progress:
+                    self.progress(self.duration, self._expected_seconds(cursor))
+                if chunk.seconds:
+                    yield chunk
 
-    def _chosen_part(self) -> Iterator[Chunk]:
-        with self._naming_errors(), ExitStack() as stack:
+    def _ahead(self, cursor: Cursor) -> Generator[Chunk, None, None]:
+        """The mono chunks, from another process if the first shows that this is worth it."""
+        from voxtally.audio import ahead
+
+        with closing(self.mono_chunks(cursor)) as own:
+            first = list(islice(own, 1))
+            is_long = cursor.is_compressed and (self._expected_seconds(cursor) or 0) >= _SHORTEST_READ_AHEAD
+            if is_long and ahead.can_reopen(self.source):
+                yield from ahead.take_over(replace(self, progress=None).mono_chunks, cursor, chain(first, own))
+            else:
+                yield from chain(first, own)
+
+    def _chosen_part(self, cursor: Cursor) -> Generator[Chunk, None, None]:
+        start, end, position, missing = cursor.start, cursor.end, 0.0, 0.0
+        with naming_errors(self.name), closing(self.decode(cursor)) as chunks:
             if self.problem:
-                raise AudioError(self.problem)
-            position, chunks = self._decode(stack)
+                raise self.problem
             for whole in chunks:
-                check_rate(whole.rate)
-                first = max(round((self.part.start - position) * whole.rate), 0)
-                last = None if self.part.end is None else max(round((self.part.end - position) * whole.rate), 0)
-                position += whole.seconds
-                yield Chunk(self._chosen_channels(whole)[:, first:last], whole.rate, whole.lost)
-                if self.part.end is not None and position >= self.part.end:
+                position, missing = whole.end, whole.missing
+                yield self._chosen_channel(whole.cut(start, end))
+                if position >= end:
                     return
-            if self.part.start and self.part.start >= position:
-                raise AudioError(
-                    f"the audio ends at {position:.2f} s, before the start asked for, {self.part.start:g} s"
-                )
+            if start and start >= position:
+                verb = "is cut off" if missing else "ends"
+                cause = f"the audio {verb} at {position:.2f} s, before the start asked for, {start:g} s"
+                raise AudioError(cause, kind="out_of_range")
 
-    def _chosen_channels(self, chunk: Chunk) -> np.ndarray:
+    def _chosen_channel(self, chunk: Chunk) -> Chunk:
         channel, count = self.part.channel, len(chunk.samples)
-        if channel is None or (count == 1 and not chunk.samples.any()):  # What fills a gap has one channel.
-            return chunk.samples
+        if channel is None or not chunk.seconds:
+            return chunk
         if channel >= count:
-            raise AudioError(f"there is no channel {channel}; the audio has {count}, counted from 0")
-        return chunk.samples[channel : channel + 1]
+            since = f" from {chunk.start:.2f} s" if self.duration else ""
+            cause = f"there is no channel {channel}; the audio has {count}{since}, counted from 0"
+            raise AudioError(cause, kind="no_track")
+        return replace(chunk, samples=chunk.samples[channel : channel + 1], speakers=())
 
-    def _expected_seconds(self) -> float | None:
-        if self._stated_seconds is None:
+    def _expected_seconds(self, cursor: Cursor) -> float | None:
+        if cursor.stated_seconds is None:
             return None
-        return max(min(self._stated_seconds, self.part.end or math.inf) - self.part.start, self.duration)
-
-    def _decode(self, stack: ExitStack) -> tuple[float, Iterator[Chunk]]:
-        """The time at which the chunks begin, and the chunks."""
-        if isinstance(self.source, np.ndarray):
-            samples, rate = channels_first(self.source), self.sample_rate or 0
-            check_rate(rate)
-            self._stated_seconds = samples.shape[1] / rate
-            starts = range(0, samples.shape[1], CHUNK_SAMPLES)
-            return 0.0, (Chunk(full_scale(samples[:, at : at + CHUNK_SAMPLES]), rate) for at in starts)
-
-        file = _seekable(stack.enter_context(open_binary(self.source)), stack)
-        magic = file.read(4)
-        file.seek(0)
-        if not magic:
-            raise AudioError("the file is empty")
-        if magic == b"RIFF" and not self.part.track:
-            from voxtally.audio import wav
-
-            if opened := wav.decode(file, self.part.start, stack):
-                self._stated_seconds, position, chunks = opened
-                return position, chunks
-        from voxtally.audio import ffmpeg
-
-        self._stated_seconds, chunks = ffmpeg.decode(file, self.part.track, stack)
-        return 0.0, chunks
-
-    @contextmanager
-    def _naming_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except AudioError as error:
-            raise error.within(self.name) from None
-        except OSError as error:
-            raise AudioError(self.name, f"cannot be read ({error.strerror or error})") from None
-
-
-def _seekable(source: IO[bytes], stack: ExitStack) -> IO[bytes]:
-    """The source as a file that starts at offset 0. Pipes are copied, since MP4 cannot be read without seeking."""
-    if hasattr(source, "seekable") and source.seekable() and source.tell() == 0:
-        return source
-    import shutil
-    import tempfile
-
-    copy = stack.enter_context(tempfile.SpooledTemporaryFile(8 << 20))  # noqa: SIM115
-    shutil.copyfileobj(source, copy)
-    copy.seek(0)
-    return copy
+        return max(min(cursor.stated_seconds, cursor.end) - cursor.start, self.duration)
 
 
 def read_audio(source: Source | Audio, sample_rate: float | None = None) -> np.ndarray:

@@ -1,32 +1,49 @@
 """The quick way through WAV files: libsndfile starts sooner than FFmpeg, and seeks exactly."""
 
-import io
+import math
 from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import IO
 
+import numpy as np
 import soundfile
 
-from voxtally.audio.chunks import CHUNK_SAMPLES, RIFF_LIMIT, Chunk, full_scale
+from voxtally.audio.chunks import CHUNK_SAMPLES, Chunk, Cursor, full_scale
+from voxtally.audio.files import peek
+
+# AC-3 and DTS are passed off as 16-bit samples on their way to an amplifier. FFmpeg can tell.
+_DISGUISED = (b"\x72\xf8\x1f\x4e", b"\xff\x1f\x00\xe8", b"\xfe\x7f\x01\x80", b"\x7f\xfe\x80\x01")
+_SNIFFED_BYTES = 1 << 13
 
 
-def decode(file: IO[bytes], start: float, stack: ExitStack) -> tuple[float, float, Iterator[Chunk]] | None:
-    """The file's length, the time of the first chunk, and the chunks; or None if FFmpeg must do it."""
-    if file.seek(0, io.SEEK_END) >= RIFF_LIMIT:
-        return None
+def decode(file: IO[bytes], origin: float, cursor: Cursor, stack: ExitStack) -> Iterator[Chunk] | None:
+    """The chunks of a file that begins at the time `origin`; or None if FFmpeg must do it."""
     file.seek(0)
     try:
         sound = stack.enter_context(soundfile.SoundFile(file))
-        # A recorder that was cut off leaves a length of 0 in the header.
-        if not sound.frames or not sound.subtype.startswith(("PCM", "FLOAT", "DOUBLE", "ULAW", "ALAW")):
-            return None
-        first = sound.seek(min(int(start * sound.samplerate), sound.frames)) if start else 0
     except soundfile.SoundFileError:
         return None
-    return sound.frames / sound.samplerate, first / sound.samplerate, _chunks(sound)
+    # libsndfile does not tell which speaker each of many channels is for.
+    if (
+        not sound.frames
+        or sound.channels > 2
+        or not sound.subtype.startswith(("PCM", "FLOAT", "DOUBLE", "ULAW", "ALAW"))
+    ):
+        return None
+    head = peek(file, file.tell(), _SNIFFED_BYTES)
+    if sound.subtype == "PCM_16" and (head.startswith(b"\x0b\x77") or any(sync in head for sync in _DISGUISED)):
+        return None
+    cursor.stated_seconds = origin + sound.frames / sound.samplerate
+    return _chunks(sound, origin, cursor)
 
 
-def _chunks(sound: soundfile.SoundFile) -> Iterator[Chunk]:
-    dtype = "int16" if sound.subtype == "PCM_16" else "float32"
-    while len(block := sound.read(max(4 * CHUNK_SAMPLES // sound.channels, 1), dtype, always_2d=True)):
-        yield Chunk(full_scale(block).T, sound.samplerate)
+def _chunks(sound: soundfile.SoundFile, origin: float, cursor: Cursor) -> Iterator[Chunk]:
+    dtype, rate, at = "int16" if sound.subtype == "PCM_16" else "float32", sound.samplerate, 0
+    while True:
+        if (wanted := min(int((cursor.start - origin) * rate), sound.frames)) > at:
+            at = sound.seek(wanted)
+        count = min(4 * CHUNK_SAMPLES // sound.channels, max((cursor.end - origin) * rate - at, 0) + 2)
+        block: np.ndarray = sound.read(math.floor(count), dtype, always_2d=True)
+        yield Chunk(full_scale(block).T, rate, origin + at / rate)
+        if not len(block) or (at := at + len(block)) >= sound.frames:
+            return

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Callable, Collection, Sequence
 from pathlib import PurePath
 from typing import Any, TypeVar
@@ -13,6 +14,7 @@ from voxtally.formats.registry import FORMATS, format_of
 from voxtally.options import OPTIONS, Option, options_of
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
+_SIXTIES = re.compile(r"\d+(:[0-5]?\d){1,2}([.,]\d+)?")  # 1:75 is a slip, not 135 s.
 
 
 class Number(click.FloatRange):
@@ -23,6 +25,24 @@ class Number(click.FloatRange):
         if not math.isfinite(number):
             self.fail(f"{value} is not a finite number.", param, ctx)
         return number
+
+
+class Time(Number):
+    """Seconds, or a clock time such as 1:30 or 1:02:03.5."""
+
+    def get_metavar(self, param: click.Parameter, ctx: click.Context) -> str:
+        return "SECONDS|[H:]M:S"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        try:
+            if isinstance(value, str) and ":" in value:
+                from voxtally.formats.text import parse_seconds
+
+                value = parse_seconds(value) if _SIXTIES.fullmatch(value) else value
+            value = float(value)
+        except ValueError:
+            self.fail(f"{value} is neither seconds nor a time such as 1:30 or 1:02:03.5.", param, ctx)
+        return super().convert(value, param, ctx)
 
 
 model = click.option("--model", metavar="NAME_OR_FILE", default="default", help="A shipped model or a model file.")
@@ -71,7 +91,7 @@ _PARTICULARS: dict[str, dict[str, Any]] = {
 
 def _flag(option: Option) -> Callable[[_Command], _Command]:
     names = [flag_of(option.name), *["-j"] * (option.name == "jobs")]
-    ranged: Any = {float: Number, int: click.IntRange}.get(option.kind)
+    ranged: Any = Time if option.name in ("start", "end") else {float: Number, int: click.IntRange}.get(option.kind)
     kind = {"type": ranged(option.low, option.high)} if ranged else {"is_flag": option.kind is bool}
     return click.option(*names, default=option.default, help=option.help, **kind, **_PARTICULARS.get(option.name, {}))
 

@@ -1,0 +1,64 @@
+"""Decode a file to its last byte, with any files that were joined to it."""
+
+import re
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack
+from typing import IO
+
+import numpy as np
+
+from voxtally.audio.chunks import SAMPLE_RATE, Chunk, Cursor, check_rate
+from voxtally.audio.extents import Link, find_opening, link_at
+from voxtally.audio.files import peek, section, size_of
+from voxtally.audio.transport import is_transport_stream
+from voxtally.errors import AudioError
+
+_BARE_OPENING = re.compile(rb"ID3|\xff[\xe2-\xfd]|\x0b\x77")  # Of MP3, AAC or AC-3; but also of a tag, or of junk.
+_LONGEST_TRAILER = 1 << 16  # Bytes of tags or padding between two files.
+_SMALLEST_LOSS = 0.15  # Seconds. A stated length may count the codec's padding.
+
+
+def decode(
+    file: IO[bytes], cursor: Cursor, track: int | None, sample_rate: float | None
+) -> Generator[Chunk, None, None]:
+    """`sample_rate` is that of a file with no header."""
+    size, offset, time, is_certain = size_of(file), 0, 0.0, True
+    while True:
+        link = link_at(file, offset, size, time)
+        with ExitStack() as stack:
+            try:
+                chunks = _open(link, cursor, track, sample_rate, stack)
+            except AudioError as error:
+                if not offset:
+                    raise
+                if not is_certain:
+                    return
+                cause = f"another file is joined on at {time:.2f} s, and is left unread: {error.cause}"
+                raise AudioError(cause, kind="damaged") from error
+            for chunk in chunks:
+                check_rate(chunk.rate)
+                time = chunk.end
+                yield chunk
+        if (missing := link.origin + (link.promised_seconds or 0) - time) > _SMALLEST_LOSS:
+            yield Chunk(np.zeros((1, 0), np.float32), SAMPLE_RATE, time, missing=missing)
+        if (offset := offset + link.size) >= size:
+            return
+        is_certain = is_transport_stream(section(file, offset, size))
+        opening = None if is_certain else find_opening(file, offset, min(offset + _LONGEST_TRAILER, size))
+        if opening is not None:
+            offset, is_certain = opening, True
+        elif not (is_certain or _BARE_OPENING.match(peek(file, offset, 3))):
+            return
+
+
+def _open(
+    link: Link, cursor: Cursor, track: int | None, sample_rate: float | None, stack: ExitStack
+) -> Iterator[Chunk]:
+    if not (track or link.runs_on) and peek(link.file, 0, 4) == b"RIFF":
+        from voxtally.audio import wav
+
+        if chunks := wav.decode(link.file, link.origin, cursor, stack):
+            return chunks
+    from voxtally.audio.ffmpeg import Decoder
+
+    return Decoder(link, cursor, track, sample_rate, stack).chunks()

@@ -1,0 +1,175 @@
+"""Where a file ends by its own account, and where another that was joined to it begins."""
+
+import re
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import IO, NamedTuple
+
+from voxtally.audio.bare_streams import begins_with_frames
+from voxtally.audio.files import peek, section
+from voxtally.audio.transport import end_of_programmes, is_transport_stream
+
+_OGG_OPENING = rb"OggS\0\x02\0{8}"
+# Each is long enough not to turn up by chance. Each begins with fixed bytes, which are quick to find.
+OPENINGS = (
+    rb"RIFF....(?:WAVE|AVI )",
+    rb"RF64\xff{4}WAVE",
+    rb"riff\x2e\x91\xcf\x11",
+    rb"FORM....AIF[FC]",
+    rb"\.snd\0\0\0.{5}\0\0\0",
+    rb"caff\0\x01\0\0",
+    rb"fLaC[\0\x80]\0\0\x22",
+    _OGG_OPENING,
+    rb"\x1aE\xdf\xa3.{1,8}B[\x82\x86]",
+    rb"FLV\x01.\0\0\0\x09",
+    rb"\x30\x26\xb2\x75\x8e\x66\xcf\x11",
+    rb"ftyp(?<=\0\0\0.ftyp)[ -~]{4}",  # Four bytes into the file.
+)
+TAG_OPENING = rb"ID3[\x02-\x04]\0\0[\0-\x7f]{4}[A-Z]{2}"
+OGG_PAGE = re.compile(rb"OggS\0[\0-\x07](.{8})(.{4})", re.DOTALL)  # With its clock and its stream's serial number.
+OGG_PAGE_BYTES = 1 << 16  # At most.
+_OPENING_BYTES = 16
+_SCAN_BYTES = 1 << 18
+_MOST_CHUNKS = 10_000
+_TAGS = (b"ID3", b"TAG", b"APETAGEX")
+_SHORTEST_REST = 0.05  # Seconds. Less than this after a WAV file's stated end is padding.
+
+
+@dataclass(slots=True)
+class Link:
+    """One of the files in a chain of joined ones. Most chains have one link."""
+
+    file: IO[bytes]
+    size: int  # A decoder shortens it when it meets the next link.
+    origin: float  # Its time in the whole recording.
+    has_stated_size: bool = False
+    is_cut: bool = False  # It is shorter than it states.
+    runs_on: bool = False  # A WAV file whose sound goes on past the length that it states.
+    promised_seconds: float | None = None  # A stated length that is exact enough to show a loss.
+
+
+class _Extent(NamedTuple):
+    end: int | None = None  # Past the real end if the file was cut off.
+    runs_on: bool = False
+    seconds: float | None = None
+
+
+def link_at(file: IO[bytes], offset: int, size: int, origin: float) -> Link:
+    rest = size - offset
+    end, runs_on, seconds = _extent_of(section(file, offset, size), rest)
+    own = min(end or rest, rest)
+    return Link(section(file, offset, offset + own), own, origin, end is not None, (end or 0) > rest, runs_on, seconds)
+
+
+def _extent_of(file: IO[bytes], size: int) -> _Extent:
+    head = peek(file, 0, 256)
+    if head[8:12] == b"WAVE" and head.startswith((b"RIFF", b"RF64")):
+        return _of_wav(file, size)
+    if head.startswith(b"RIFF") and head[8:12] == b"AVI " and head[4:8] not in (bytes(4), b"\xff" * 4):
+        return _Extent(_end_of_chunks(file, 8 + int.from_bytes(head[4:8], "little"), size))
+    if head.startswith(b".snd") and (end := int.from_bytes(head[4:8]) + int.from_bytes(head[8:12])) < size:
+        return _Extent(end if _opens_a_file(file, end) else None)
+    if head[4:8] == b"ftyp":
+        return _Extent(_end_of_boxes(file, size))
+    if head.startswith(b"\x1aE\xdf\xa3"):
+        return _Extent(_end_of_segment(head))
+    if head.startswith(b"OggS"):
+        return _Extent(_end_of_ogg(file, size))
+    if is_transport_stream(file) and (end := end_of_programmes(file, size)) < size:
+        return _Extent(end)
+    return _Extent()
+
+
+def _opens_a_file(file: IO[bytes], offset: int) -> bool:
+    return find_opening(file, offset, offset + 1) is not None
+
+
+def find_opening(file: IO[bytes], first: int, last: int, openings: tuple[bytes, ...] = OPENINGS) -> int | None:
+    """The first offset from `first` up to `last` at which a file with a header begins."""
+    for offset in range(first, last, _SCAN_BYTES):
+        count = min(_SCAN_BYTES, last - offset)
+        data = peek(file, offset, count + _OPENING_BYTES)
+        found = filter(None, (re.search(opening, data, re.DOTALL) for opening in openings))
+        if (at := min((match.start() - 4 * match[0].startswith(b"ftyp") for match in found), default=count)) < count:
+            return offset + at
+    return None
+
+
+def _of_wav(file: IO[bytes], size: int) -> _Extent:
+    at, byte_rate, long_length = 12, 0, None
+    for _ in range(_MOST_CHUNKS):
+        head = peek(file, at, 24)
+        length = int.from_bytes(head[4:8], "little")
+        if head.startswith(b"data") and byte_rate:
+            return _of_wav_data(file, size, at + 8, length if long_length is None else long_length, byte_rate)
+        if head.startswith(b"fmt "):
+            byte_rate = int.from_bytes(head[16:20], "little")
+        elif head.startswith(b"ds64"):
+            long_length = int.from_bytes(head[16:24], "little")
+        if (at := at + 8 + length + length % 2) >= size:
+            break
+    return _Extent()
+
+
+def _of_wav_data(file: IO[bytes], size: int, start: int, length: int, byte_rate: int) -> _Extent:
+    end = start + length
+    if end > size:
+        # A program that writes to a pipe states about the most that 31, 32 or 64 bits can hold.
+        is_unknown = any(abs(length - (1 << bits)) <= 1 << 16 for bits in (31, 32)) or length >> 48
+        return _Extent() if is_unknown else _Extent(end, seconds=length / byte_rate)
+    if end == size:
+        return _Extent(end)
+    for first in dict.fromkeys((end + length % 2, end)):  # Not every program pads an odd length.
+        at = _end_of_chunks(file, first, size)
+        if first < at or size - at < _SHORTEST_REST * byte_rate or not _may_be_samples(section(file, at, size)):
+            return _Extent(min(at, size))
+    return _Extent(runs_on=True)
+
+
+def _may_be_samples(rest: IO[bytes]) -> bool:
+    is_tag = peek(rest, 0, 8).startswith(_TAGS)
+    return not (is_tag or _opens_a_file(rest, 0) or is_transport_stream(rest) or begins_with_frames(rest))
+
+
+def _end_of_chunks(file: IO[bytes], at: int, size: int) -> int:
+    while re.fullmatch(rb"[\w ]{4}....", head := peek(file, at, 8), re.DOTALL) and not _opens_a_file(file, at):
+        length = int.from_bytes(head[4:], "little")
+        if at + 8 + length > size:
+            break
+        at += 8 + length + length % 2
+    return at
+
+
+def _end_of_boxes(file: IO[bytes], size: int) -> int | None:
+    """Of an MP4 file."""
+    at = 0
+    while at < size and re.match(rb"....[\w ]{4}", head := peek(file, at, 16), re.DOTALL):
+        if at and head[4:8] == b"ftyp":
+            break
+        length = int.from_bytes(head[:4])
+        if (length := int.from_bytes(head[8:]) if length == 1 else length) < 8:
+            return None
+        if at + length > size and head[4:8] != b"mdat":
+            break
+        at += length
+    return at or None
+
+
+def _end_of_ogg(file: IO[bytes], size: int) -> int | None:
+    """Where the second link begins, if the last page is not one of the first link's streams."""
+    openers = list(takewhile(lambda page: page[0][5] == 2, OGG_PAGE.finditer(peek(file, 0, 1 << 13))))
+    tail = OGG_PAGE.findall(peek(file, max(size - OGG_PAGE_BYTES, 0), OGG_PAGE_BYTES))
+    if not (openers and tail) or tail[-1][1] in {page[2] for page in openers}:
+        return None
+    return find_opening(file, openers[-1].end(), size, (_OGG_OPENING,))
+
+
+def _end_of_segment(head: bytes) -> int | None:
+    """Of a Matroska or WebM file."""
+    at = head.find(b"\x18\x53\x80\x67") + 4
+    if not 4 <= at < len(head) or not head[at]:
+        return None
+    width = 9 - head[at].bit_length()
+    unknown = (1 << 7 * width) - 1
+    length = int.from_bytes(head[at : at + width]) & unknown
+    return None if length in (0, unknown) else at + width + length
