@@ -9,6 +9,8 @@ import numpy as np
 
 from voxtally.analysis.frames import Frames
 from voxtally.audio.chunks import Chunk, Resampler
+from voxtally.audio.files import naming_errors
+from voxtally.audio.mixing import mix_down
 from voxtally.audio.reader import Audio
 from voxtally.errors import AudioError
 
@@ -18,7 +20,6 @@ _NEARBY_FRAMES = 6
 _SAME_PITCH = 0.03
 _SAME_LEVEL_DB = 3.0
 _ECHO_DB = 8.0
-_LOUDEST = 1e10
 _MUTED_DB = -140.0
 
 
@@ -56,9 +57,9 @@ class Channels:
     def _blocks(self, chosen: Sequence[int]) -> Iterator[list[np.ndarray]]:
         resamplers = [Resampler() for _ in chosen]
         for chunk in self._chunks:
-            if not np.abs(chunk.samples).max() <= _LOUDEST:
-                raise AudioError(self._name, "it holds samples that are NaN or far beyond full scale", kind="damaged")
-            rows = chunk.samples[np.minimum(chosen, len(chunk.samples) - 1)]
+            last = len(chunk.samples) - 1
+            with naming_errors(self._name):  # Mixing one channel checks its samples.
+                rows = [mix_down(chunk.samples[[min(channel, last)]], chunk.rate) for channel in chosen]
             yield [resampler.push(row, chunk.rate) for resampler, row in zip(resamplers, rows, strict=True)]
         yield [resampler.flush() for resampler in resamplers]
 

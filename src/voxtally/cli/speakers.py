@@ -97,7 +97,7 @@ def command(
         with batches.open_output(output, inputs) as out:
             output_format = options.choose_format(output_format, output, ROW_FORMATS)
             result = judge()
-            write_speakers(result, out, output_format, by, source=audio_name)
+            write_speakers(result, out, output_format, by, source=audio_name, write=batches.print_rows)
         if output_format == "table" and not by and chosen and not result:
             monitor.say(f"Note: {name}: {_NO_NAMES}")
 

@@ -1,7 +1,7 @@
 """Read turns from any file or object that holds them, and write the verdicts on them."""
 
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate, islice
 from pathlib import PurePath
 from typing import IO, Any, Protocol
@@ -120,7 +120,13 @@ def speakers_document(result: Speakers, source: str = "") -> dict[str, Any]:
 
 
 def write_speakers(
-    result: Speakers, file: IO[str], output_format: str, by: str | None = None, *, source: str = ""
+    result: Speakers,
+    file: IO[str],
+    output_format: str,
+    by: str | None = None,
+    *,
+    source: str = "",
+    write: Callable[..., None] = write_rows,
 ) -> None:
     """JSON holds everything. Rows are `by` speaker, cue or label: by default, cues if they have text, else speakers."""
     if output_format == "json":
@@ -134,7 +140,7 @@ def write_speakers(
     has_text = any(judged.turn.text is not None for judged in result.turns)
     first = by or ("cue" if has_text or (result.turns and not result) else "speaker")
     if output_format != "table" or by or not result:
-        write_rows(*tables[first], file, output_format)
+        write(*tables[first], file, output_format)
         return
     # People get each table in turn, and the speakers' without the columns that the next one sums up.
     if first == "cue":
