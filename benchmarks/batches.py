@@ -49,10 +49,12 @@ def row(name, cost, *more):
 def clips(work, counts):
     """Many clips against the same audio in one file. The file is an hour long, and its cost is scaled."""
     start_up = run([*VOXTALLY, "classify", recording(CLIP_SECONDS)], 9)
-    hour = run([*VOXTALLY, "classify", recording(3600)], 3)
+    hour = run([*VOXTALLY, "classify", recording(3600), *ONE_JOB], 3)
+    segmented = run([*VOXTALLY, "segment", recording(3600), *ONE_JOB, "--output", work / "hour.csv"], 3)
     floor = run([sys.executable, "-c", "import numpy, av"], 9, {"OPENBLAS_NUM_THREADS": "1"})
     rows = [row('`python -c "import numpy, av"`', floor, ""), row("`classify`, one clip", start_up, "")]
     rows.append(row("`classify`, one file of an hour", hour, "1"))
+    rows.append(row("`segment --output`, one file of an hour", segmented, "1"))
     for count in counts:
         folder = cut_clips(work / f"{count}-clips", count)
         as_one_file = start_up.cpu + (hour.cpu - start_up.cpu) * count * CLIP_SECONDS / 3600
@@ -63,7 +65,8 @@ def clips(work, counts):
             commands["the same again, with nothing to do"] = commands["`segment --output`"]
         for name, command in commands.items():
             cost = run(command, env={"OPENBLAS_NUM_THREADS": "1"})
-            rows.append(row(f"{name}, {count:,} clips", cost, f"{cost.cpu / as_one_file:.2f}"))
+            one_file = segmented.cpu if "segment" in command else as_one_file
+            rows.append(row(f"{name}, {count:,} clips", cost, f"{cost.cpu / one_file:.2f}"))
     return table(["Clips of 5 s", "CPU s", "Peak MB", "Against one file"], rows)
 
 

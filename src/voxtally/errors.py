@@ -16,7 +16,7 @@ ErrorKind = Literal[
     "timeout",  # Its worker made no progress.
     "crashed",  # Its worker died, or the analysis met a bug.
     "unwritable",  # Its result cannot be written.
-    "conflict",  # Its result would replace an input, or another recording's or run's result.
+    "conflict",  # Its result would replace an input, a correction, or another recording's or run's result.
     "other",
 ]
 

@@ -57,6 +57,13 @@ def test_the_printed_share_is_that_of_the_ina_files(tmp_path):
     assert f"speaking time: {share:.1%}\nRecordings that failed, and are missing from these figures: 1" in done.stdout
 
 
+def test_one_file_for_all_holds_a_linked_recording_once(tmp_path):
+    make_tree(tmp_path, ["tue/a.wav"])
+    (tmp_path / "latest").symlink_to("tue")
+    rows = csv_rows(invoke("segment", tmp_path / "latest/a.wav", tmp_path / "tue/a.wav", "-f", "csv").stdout)
+    assert {row["path"] for row in rows} == {str(tmp_path / "tue/a.wav")}
+
+
 def test_an_ending_gives_its_format_or_a_usage_error(tmp_path):
     assert invoke("segment", MALE_CLIP, "-o", tmp_path / "x.tsv").exit_code == 0
     assert (tmp_path / "x.tsv").read_text().startswith("start\tend\t")

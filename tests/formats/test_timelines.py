@@ -66,6 +66,7 @@ def columns(frame):
 
 INDEPENDENT_READERS = {
     "csv": lambda path: columns(pandas.read_csv(path)),
+    "tsv": lambda path: columns(pandas.read_csv(path, sep="\t")),
     "json": lambda path: columns(pandas.DataFrame(json.loads(path.read_text())["segments"])),
     "jsonl": lambda path: columns(pandas.read_json(path, lines=True, dtype=False)),
     "audacity": lambda path: pandas.read_csv(path, sep="\t", header=None).values.tolist(),
@@ -123,6 +124,16 @@ def test_textgrids_that_praat_saved_are_read(command, tmp_path):
 def test_audacity_points_frequencies_and_missing_text(tmp_path):
     (tmp_path / "labels.txt").write_text("0,5\t1,5\tthe host\r\n\\\t100.0\t900.0\r\n2.0\t2.0\r\n")
     assert triples(voxtally.read_timeline(tmp_path / "labels.txt")) == [(0.5, 1.5, "the host"), (2, 2, "")]
+
+
+def test_audacity_labels_that_went_through_a_spreadsheet():
+    assert triples(voxtally.read_timeline(b"# note\n0\t1 250,5\tmale\n")) == [(0, 1250.5, "male")]
+    with pytest.raises(voxtally.FormatError, match="line 1: '#REF!'"):
+        voxtally.read_timeline(b"#REF!\t1\tmale\n1\t2\tmale\n")
+
+
+def test_a_null_label_is_empty():
+    assert voxtally.read_timeline(b'{"start": 0, "end": 1, "label": null}') == [Segment(0, 1, "")]
 
 
 def test_a_result_of_format_1_opens_and_a_later_one_says_to_upgrade(tmp_path):

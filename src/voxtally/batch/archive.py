@@ -14,7 +14,7 @@ from voxtally.batch import records
 from voxtally.batch.analyses import TimelineJob
 from voxtally.batch.jobs import Job
 from voxtally.batch.origins import Origin, StoredResult, find_stored, stored_in
-from voxtally.batch.placement import Placed, source_of, taken, unwritable
+from voxtally.batch.placement import Placed, taken, unwritable
 from voxtally.errors import AudioError, FormatError, VoxtallyError
 from voxtally.formats.segments import as_written
 from voxtally.formats.timelines import FAILED_SUFFIX, read_seconds, write_timeline
@@ -151,7 +151,7 @@ class ArchiveJob(Job[Saved]):
             own = self._adopt(own)
         fingerprint, known = locations.fingerprint(str(item.source)), own.origin
         content = (known.content if known and known.fingerprint == fingerprint else None) or content_digest(item.real)
-        wanted = Origin(source_of(item), item.real, fingerprint, content, settings)
+        wanted = Origin(locations.absolute(item.name), item.real, fingerprint, content, settings)
         case = _Case(item, wanted, own, [stored_in(self.folder, name) for name in item.siblings])
         if known and own.digest and known.real != item.real and locations.real(known.real) != item.real:
             case.error = taken(item, own.path, known.real)  # Another run was quicker.

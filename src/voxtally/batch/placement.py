@@ -12,7 +12,7 @@ from voxtally.audio.inputs import Input
 from voxtally.batch import records
 from voxtally.batch.catalogue import Entry, Matching, Recording, read_catalogue
 from voxtally.batch.origins import StoredResult, stored_in
-from voxtally.errors import FormatError
+from voxtally.errors import FormatError, without_secrets
 from voxtally.formats.registry import FORMATS
 from voxtally.formats.timelines import FAILED_SUFFIX
 from voxtally.storage import locations
@@ -28,10 +28,6 @@ class Placed(Input):
     real: str = ""
     siblings: tuple[str, ...] = ()  # Its results in other formats, and reasons why it had none.
     refusal: FormatError | None = None
-
-
-def source_of(item: Input) -> str:
-    return locations.real(item.name) if locations.is_url(item.name) else locations.absolute(item.name)
 
 
 def taken(item: Input, output: str, holder: str) -> FormatError:
@@ -79,13 +75,9 @@ def _each_once(items: Iterable[Input]) -> list[Recording]:
         if not _SET_ASIDE.search(item.name):
             real = locations.real(item.name)
             key = item.source if locations.is_url(real) else real
-            if key not in found or _links_in(item.name, real) < _links_in(found[key].item.name, real):
-                found[key] = Recording(item, real)
+            if key not in found or locations.links_in(item.name) < locations.links_in(found[key].item.name):
+                found[key] = Recording(replace(item, name=without_secrets(item.name)), real)
     return list(found.values())
-
-
-def _links_in(path: str, real: str) -> int:
-    return len(set(locations.steps(path)) - set(locations.steps(real)))
 
 
 def _name(recordings: list[Recording], depth: int) -> None:
@@ -187,7 +179,7 @@ class _Shelf:
 
     def _move(self, entry: Entry, name: str, recording: Recording) -> None:
         """The new record goes first and the old one last, so that a kill leaves no result without one."""
-        source = source_of(recording.item)
+        source = locations.absolute(recording.item.name)
         if (entry.name, entry.source, entry.real) == (name, source, recording.real):
             return
         old, path = stored_in(self._folder, entry.name), locations.join(self._folder, name)

@@ -13,6 +13,7 @@ from voxtally.audio.inputs import find_audio
 from voxtally.audio.reader import Source
 from voxtally.batch.jobs import Outcome, Result
 from voxtally.cli import options
+from voxtally.errors import without_secrets
 from voxtally.formats.registry import write_rows
 from voxtally.formats.rows import Rows, printable
 from voxtally.storage import locations
@@ -127,7 +128,7 @@ class Monitor:
     def say(self, message: str) -> None:
         if self._bar is not None:
             self._bar.clear()
-        click.echo(printable(message), err=True)
+        click.echo(printable(without_secrets(message)), err=True)
 
     def _show_bar(self) -> bool:
         if self._bar is None and time.monotonic() > self._bar_due:

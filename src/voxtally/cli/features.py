@@ -16,7 +16,7 @@ from voxtally.batch.analyses import MeasureJob
 from voxtally.batch.jobs import Outcome
 from voxtally.batch.runner import run_job
 from voxtally.cli import batches, options
-from voxtally.errors import AudioError
+from voxtally.errors import AudioError, without_secrets
 from voxtally.features import acoustic
 from voxtally.features.mfcc import LAYOUTS, iter_mfcc_frames
 from voxtally.formats.registry import ROW_FORMATS
@@ -80,13 +80,13 @@ def _frame_rows(
     for item in items:
         if output:
             refuse_overwrite(output, [item.name])
-        audio = item.audio(monitor.heard)
+        audio, path = item.audio(monitor.heard), without_secrets(item.name)
         try:
             for part in iter_mfcc_frames(audio, layout, item.part.start):
                 columns = (part.times.round(4), part.mfcc.astype(float).round(4), part.f0.astype(float).round(1))
                 for time, mfcc, f0 in zip(*(column.tolist() for column in columns), strict=True):
                     yield dict(
-                        zip(part.names, mfcc, strict=True), path=item.name, time=time, f0=None if math.isnan(f0) else f0
+                        zip(part.names, mfcc, strict=True), path=path, time=time, f0=None if math.isnan(f0) else f0
                     )
         except AudioError as error:
             monitor.note(Outcome.of(item, error))

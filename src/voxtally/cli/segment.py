@@ -46,13 +46,14 @@ def command(paths: tuple[str, ...], output_format: str | None, output: str | Non
             return
         options.refuse_unused(["redo_corrected"], "without an output folder")
         del settings["redo_corrected"]
+        sources = batches.sources_of(locations.without_aliases(paths))
         output_format = options.choose_format(output_format, output, _FORMATS)
         if is_many and not FORMATS[output_format].write_timelines:
             raise click.UsageError(f"A file in the {output_format} format holds one recording. Give --output FOLDER.")
         with (
             checkpoints_for(output if is_many else None) as checkpoints,
             batches.open_output(output, [*paths, settings["model"]]) as file,
-            closing(segment_many(batches.sources_of(paths), checkpoints=checkpoints, **settings)) as outcomes,
+            closing(segment_many(sources, checkpoints=checkpoints, **settings)) as outcomes,
         ):
             (_write_many if is_many else _write_one)(monitor.follow(outcomes, output), file, output_format)
 

@@ -8,12 +8,16 @@ from voxtally.formats.text import at_line, check_order, parse_seconds
 from voxtally.results import Segment, Timeline
 
 SIGNATURE = re.compile(r"\A\s*(#[^\n]*\n\s*)*+\"?\d[\d.,eE+-]*\"?[ \t]+\"?\d[\d.,eE+-]*\"?(\s|\Z)")
+_TABBED = re.compile(r'[^\t]+\t"?\d[^\t]*\t')  # Then a space may be a thousands mark.
+# A backslash gives frequencies for the label above. A spreadsheet's error, such as #REF!, is no comment.
+_SKIPPED = re.compile(r'\s*"?(\\|#(?![^\t]*\t"?\d))')
 
 
 def read(name: str, text: str, tier: str | None) -> Iterator[tuple[None, Segment]]:
     for number, line in enumerate(text.split("\n"), 1):
-        fields = [field.strip('"') for field in line.strip().split(maxsplit=2)]  # A spreadsheet may add quotes.
-        if fields and not fields[0].startswith(("\\", "#")):  # A backslash gives frequencies for the label above.
+        cells = line.split("\t", 2) if _TABBED.match(line) else line.split(maxsplit=2)
+        fields = [cell.strip().strip('"') for cell in cells]  # A spreadsheet may add quotes.
+        if fields and not _SKIPPED.match(line):
             with at_line(name, number):
                 if len(fields) < 2:
                     raise ValueError("a label needs a start and an end")

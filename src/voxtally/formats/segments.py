@@ -140,9 +140,8 @@ def _segment_of_object(segment: Any) -> Segment:
     if not isinstance(segment, Mapping) or not {"start", "end", "label"} <= segment.keys():
         raise ValueError("a segment needs a start, an end and a label")
     start, end = check_order(parse_seconds(str(segment["start"])), parse_seconds(str(segment["end"])))
-    return Segment(
-        start, end, usual_label(str(segment["label"]).strip()), _probability(segment.get("female_probability"))
-    )
+    label = "" if segment["label"] is None else usual_label(str(segment["label"]).strip())
+    return Segment(start, end, label, _probability(segment.get("female_probability")))
 
 
 def _probability(value: object) -> float | None:

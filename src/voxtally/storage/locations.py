@@ -148,6 +148,20 @@ def without_repeated_folders(locations: Sequence[str]) -> list[str]:
     return [one for index, one in enumerate(locations) if index not in dropped]
 
 
+def without_aliases(locations: Sequence[str]) -> list[str]:
+    """The locations, less each that leads through a link to one of the others."""
+    reals = list(map(real, locations))
+    fewest: dict[str, int] = {}
+    for one, target in zip(locations, reals, strict=True):
+        fewest[target] = min(fewest.get(target, count := links_in(one)), count)
+    return [one for one, target in zip(locations, reals, strict=True) if links_in(one) == fewest[target]]
+
+
+def links_in(location: str) -> int:
+    """The number of its steps that its real path lacks."""
+    return len(set(steps(location)) - set(steps(real(location))))
+
+
 def _searched_from(path: str) -> Iterator[str]:
     """The folders whose search would come upon the path."""
     folder, name = os.path.split(path)

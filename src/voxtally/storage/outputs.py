@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from typing import IO, Any, Literal
 
-from voxtally.errors import FormatError
+from voxtally.errors import FormatError, without_secrets
 from voxtally.storage.drafts import Draft
 from voxtally.storage.locations import StrPath, is_object_store, is_url
 from voxtally.storage.remote import open_store
@@ -93,7 +93,7 @@ def naming(path: str) -> Iterator[None]:
         yield
     except OSError as error:
         if error.filename is None or str(error.filename).endswith(".partial"):
-            error.filename = path
+            error.filename = without_secrets(path)
         raise
 
 
