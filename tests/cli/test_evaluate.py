@@ -45,3 +45,37 @@ def test_timelines_get_a_page_too_and_no_reference_is_overwritten(tmp_path):
     assert {"IER", "Share error"} <= set(Page((tmp_path / "report.html").read_text()).texts)
     assert "also an input" in invoke("evaluate", audio, "-o", reference).stderr
     assert reference.read_text() == "0.5\t2.5\tmale\n"
+
+
+def test_a_second_model_is_compared_in_every_format(corpus, tmp_path):
+    table = write_table(corpus, tmp_path, lambda lines: lines[::4])
+    arguments = [
+        "evaluate",
+        table,
+        "--model",
+        "default",
+        "--model",
+        "tree",
+        "-j1",
+        "--predictions",
+        tmp_path / "p.jsonl",
+    ]
+    text, as_json, as_html = (invoke(*arguments, "-f", form).stdout for form in ("text", "json", "html"))
+    (other,) = json.loads(as_json)["others"]
+    difference = f"{other['differences']['clip_error']['value']:+.1%}"
+    assert (
+        other["model"]["name"] == "tree"
+        and "tree minus default" in text
+        and "tree minus default" in Page(as_html).texts
+    )
+    assert difference in next(line for line in text.splitlines() if line.startswith("Clip error"))
+    assert "female_probability_2" in (tmp_path / "p.jsonl").read_text()
+
+
+def test_two_timelines_beside_one_recording_name_the_flag(tmp_path):
+    for name in ("a", "b"):
+        shutil.copy(MALE_CLIP, tmp_path / f"{name}.wav")
+        (tmp_path / f"{name}.txt").write_text("0.5\t2.5\tmale\n")
+    (tmp_path / "b.csv").write_text("start,end,label\n0,1,male\n")
+    done = invoke("evaluate", tmp_path, "-j1")
+    assert done.exit_code == 1 and done.stderr.endswith("with --reference.\n")

@@ -1,15 +1,20 @@
 import csv
+import gzip
 import io
 import json
+import os
 from contextlib import suppress
 
 import pytest
+from click.testing import CliRunner
 from corpora import conversation, csv_rows, json_rows, make_tree, mangled, save_wav
 from hypothesis import given, settings
-from support import run_command
+from labelled import invoke
+from support import FEMALE_CLIP, run_command
 
 import voxtally
 from voxtally.batch.analyses import VerdictJob
+from voxtally.cli.main import group
 from voxtally.datasets.labelling import open_manifest
 from voxtally.datasets.manifests import Layout
 
@@ -53,9 +58,16 @@ def labelled(manifest, *arguments, **options):
 def test_common_voice_rows_stay_byte_for_byte(folder):
     done = run_command("label", folder / "validated.tsv", "--output", folder / "out.tsv")
     text = (folder / "out.tsv").read_text()
-    assert [line.rsplit("\t", 4)[0] for line in text.splitlines()] == COMMON_VOICE.splitlines()
+    assert [line.rsplit("\t", 6)[0] for line in text.splitlines()] == COMMON_VOICE.splitlines()
     rows = csv_rows(text, delimiter="\t", quoting=csv.QUOTE_NONE)
-    assert list(rows[0])[4:] == ["voice_label", "female_probability", "speech_seconds", "error"]
+    assert list(rows[0])[4:] == [
+        "voice_label",
+        "female_probability",
+        "speech_seconds",
+        "duration",
+        "median_f0",
+        "error",
+    ]
     assert [row["voice_label"] for row in rows] == ["female", "male", "male", "male", "", "female"]
     assert rows[4]["error"].startswith("gone.mp3: no such file")
     assert (done.returncode, done.stdout) == (1, "")
@@ -69,7 +81,7 @@ def test_pooling_gives_every_row_its_speakers_verdict_and_lists_a_speaker_once(f
     assert [row["speaker_voice_label"] for row in rows] == ["female", "male", "male", "male", "female", "female"]
     assert rows[1]["speaker_female_probability"] <= rows[1]["female_probability"]
     review = csv_rows((folder / "review.csv").read_text())
-    assert [(row["line"], row["speaker"], row["clips"]) for row in review] == [("3", "bob", "2"), ("7", "ann", "1")]
+    assert {(row["line"], row["speaker"], row["clips"]) for row in review} == {("3", "bob", "2"), ("7", "ann", "1")}
     assert (summary.rows, summary.failed, summary.clips["male"], summary.speakers["male"]) == (6, 1, 3, {"bob", "sam"})
 
 
@@ -77,7 +89,7 @@ def test_a_spreadsheets_csv_keeps_its_dialect_and_its_own_columns(folder):
     original = '\ufeffFile;Error;Note\r\nclips/f.mp3;none;"two\nlines; one cell"\r\n'
     (folder / "list.csv").write_bytes(original.encode())
     header, row, _ = labelled(folder / "list.csv").split("\r\n")
-    assert header == "\ufeffFile;Error;Note;voice_label;female_probability;speech_seconds;error_2"
+    assert header == "\ufeffFile;Error;Note;voice_label;female_probability;speech_seconds;duration;median_f0;error_2"
     assert row.startswith('clips/f.mp3;none;"two\nlines; one cell";female;0.')
 
 
@@ -122,9 +134,11 @@ def test_kaldi_utterances_are_labelled_and_commands_never_run(folder, monkeypatc
         labelled(data)
 
 
-@pytest.mark.parametrize("target", ["validated.tsv", "clips/m.mp3"])
+@pytest.mark.parametrize("target", ["validated.tsv", "clips/m"])
 @pytest.mark.parametrize("role", ["output", "review"])
 def test_neither_output_replaces_an_input(role, target, folder):
+    (folder / "clips" / "m.mp3").rename(folder / "clips" / "m")
+    (folder / "validated.tsv").write_text(COMMON_VOICE.replace("m.mp3", "m"))
     before = (folder / target).read_bytes()
     with pytest.raises(voxtally.FormatError, match="also an input"):
         voxtally.label_manifest(
@@ -174,5 +188,77 @@ def test_mangled_manifests_give_rows_or_an_error(data, tmp_path):
             manifest, file = open_manifest(str(name), Layout()), io.StringIO()
             entries = list(manifest)
             assert all(0 <= entry.part.start <= (entry.part.end or entry.part.start) for entry in entries)
-            manifest.write([(entry.content, {"new": 1}) for entry in entries], ["new"], file, "jsonl")
+            manifest.write([(entry.content, {"new": 1}) for entry in entries], {"new": float}, file, "jsonl")
             assert [json.loads(line)["new"] for line in file.getvalue().split("\n")[:-1]] == [1] * len(entries)
+
+
+def test_each_row_gets_its_length_and_pitch_and_each_speaker_a_row(folder):
+    done = run_command("label", "validated.tsv", "-f", "jsonl", "--speakers", "speakers.csv", "-j1", cwd=folder)
+    first, clip = json_rows(done.stdout)[0], voxtally.classify(folder / "clips" / "f.mp3")
+    assert (first["duration"], first["median_f0"]) == (clip.duration, pytest.approx(clip.median_f0, abs=1))
+    ann, bob, sam = csv_rows((folder / "speakers.csv").read_text())
+    assert [
+        ann[name] for name in ("speaker", "declared", "voice_label", "clips", "agreeing_clips", "failed_clips")
+    ] == [*("ann", "female_feminine / male_masculine", "female", "2", "2", "1")]
+    assert float(ann["duration"]) == pytest.approx(2 * clip.duration, abs=0.01)
+    assert float(ann["median_f0"]) == pytest.approx(clip.median_f0, abs=1.5)
+    assert (bob["voice_label"], sam["declared"]) == ("male", "non-binary")
+
+
+def test_a_manifests_own_duration_keeps_its_name_in_every_line(folder):
+    (folder / "a.json").write_text('{"path": "talk.wav", "duration": 2}\n{"path": "talk.wav", "offset": 11}\n')
+    rows = json_rows(labelled(folder / "a.json"))
+    assert [(row.get("duration"), row["duration_2"]) for row in rows] == [(2, 2), (None, 1)]
+
+
+@pytest.mark.parametrize(("name", "content"), [("a.tsv", COMMON_VOICE), ("a.json", NEMO)])
+def test_gzipped_manifests_are_read_and_written(folder, name, content):
+    (folder / name).write_text(content)
+    (folder / f"{name}.gz").write_bytes(gzip.compress(content.encode()))
+    voxtally.label_manifest(folder / f"{name}.gz", folder / f"out-{name}.gz", jobs=1)
+    assert gzip.decompress((folder / f"out-{name}.gz").read_bytes()).decode() == labelled(folder / name)
+    (folder / "cut.gz").write_bytes(gzip.compress(content.encode())[:-9])
+    with pytest.raises(voxtally.FormatError, match=r"cut\.gz: the gzip file is cut off"):
+        labelled(folder / "cut.gz")
+
+
+def test_standard_input_is_read_as_the_open_file_that_it_is(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    done = CliRunner().invoke(group, ["label", "-", "-j1"], input=gzip.compress(COMMON_VOICE.encode()))
+    assert done.stdout == labelled("validated.tsv")
+
+
+@pytest.mark.parametrize("line", ["{}\n", '{{"path": "{}"}}\n'])
+def test_a_manifest_that_shrinks_in_mid_run_is_an_error(tmp_path, line):
+    manifest = tmp_path / "list"
+    manifest.write_text("path\n" * (line == "{}\n") + line.format("gone" * 20) * 6000)
+    with pytest.raises(voxtally.FormatError, match="list: it changed while it was being read"):
+        voxtally.label_manifest(manifest, tmp_path / "out", jobs=1, on_row=lambda row: os.truncate(manifest, 100))
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("column", "values", "options", "is_refused"),
+    [
+        ("gender", "01", {}, True),
+        ("Sex", ["W", "H"], {}, True),
+        ("label", "01", {}, True),
+        ("label", ["spk1", "spk2"], {}, False),
+        ("label", ["spk1", "spk2"], {"declared_column": "label"}, True),
+        ("label", "01", {"declared_column": ""}, False),
+        ("gender", ["", "non-binary"], {}, False),
+    ],
+)
+def test_declared_values_that_are_all_unknown_are_refused(tmp_path, column, values, options, is_refused):
+    (tmp_path / "a.csv").write_text(f"path,{column}\n" + "".join(f"{FEMALE_CLIP},{value}\n" for value in values))
+    if is_refused:
+        with pytest.raises(voxtally.FormatError, match=f"'{column}' holds .*'{values[0]}'.*=female.* with gender_map="):
+            labelled(tmp_path / "a.csv", **options)
+    else:
+        assert len(csv_rows(labelled(tmp_path / "a.csv", **options))) == 2
+
+
+def test_a_value_that_is_not_known_beside_one_that_is_gets_a_note(tmp_path):
+    (tmp_path / "a.csv").write_text(f"path,gender\n{FEMALE_CLIP},m\n{FEMALE_CLIP},w\n")
+    assert "not checked: 'w'. --gender-map" in invoke("label", tmp_path / "a.csv", "-j1").stderr
+    assert invoke("label", tmp_path / "a.csv", "--gender-map", "w=femle").exit_code == 2

@@ -1,10 +1,13 @@
 import io
 import json
 
+import pandas
 import pytest
 from corpora import conversation, csv_rows, json_rows, save_wav
 
 import voxtally
+from voxtally.datasets.entries import Layout
+from voxtally.datasets.manifests import open_manifest
 from voxtally.datasets.spellings import is_adult
 
 PARTS = [(0, 4, "female"), (4, 8, "male"), (8, 12, "female"), (12, 16, "male")]
@@ -71,7 +74,24 @@ def test_label_reads_a_folder_for_each_class(corpus):
     assert (len(rows), {row["gender"] for row in rows}) == (16, {"female", "male"})
 
 
-@pytest.mark.parametrize("age", ["<16", "under 12", "18 months", "9", "6-15", "teens", "Child", "30 weeks", "Under 18"])
+@pytest.mark.parametrize(
+    "age",
+    [
+        "<16",
+        "under 12",
+        "18 months",
+        "9",
+        "6-15",
+        "teens",
+        "Child",
+        "30 weeks",
+        "Under 18",
+        "<=15",
+        "up to 17",
+        "18-month-old",
+        "newborn",
+    ],
+)
 def test_children(age):
     assert not is_adult(age)
 
@@ -81,3 +101,51 @@ def test_children(age):
 )
 def test_adults(age):
     assert is_adult(age)
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("start_ms,end_ms", "4000,8000"),
+        ("Start (ms),Duration (ms)", "4000,4000"),
+        ("start_seconds,end_seconds", "4,8"),
+        ("begin_time,end_time", "4,8"),
+        ("onset,offset", "4,8"),
+        ("tmin,tmax", "0:04,0:08"),
+        ("StartTime,dur", "4,4"),
+    ],
+)
+def test_other_names_and_units_of_a_part(folder, header, cells):
+    (folder / "a.csv").write_text(f"path,{header}\ntalk.wav,{cells}\n")
+    (entry,) = open_manifest(folder / "a.csv", Layout())
+    assert (entry.part.start, entry.part.end, entry.problem) == (4, 8, None)
+
+
+def test_one_gender_map_serves_label_train_and_evaluate(folder):
+    parts = [(start, end, {"female": "1.0", "male": "0"}[gender]) for start, end, gender in PARTS]
+    manifest = write_manifest(folder, "csv", "start", "end", parts)
+    for call in (voxtally.evaluate, voxtally.train):
+        with pytest.raises(voxtally.FormatError, match=r"holds '0', '1\.0'.* with gender_map="):
+            call(manifest)
+    tree = voxtally.train(manifest, voxtally.TreeSettings(), hold_out=0, jobs=1, gender_map="1=female, 0=M").model
+    found = voxtally.evaluate(manifest, model=tree, gender_map={1: "female", 0: "male"}, jobs=1)
+    assert found.scores.clip_error.value == 0
+    assert voxtally.label_manifest(manifest, gender_map={0: "female", 1: "male"}, jobs=1).disagreements == 4
+
+
+def test_a_data_frame_is_a_manifest(folder):
+    frame = pandas.DataFrame(PARTS, columns=["start", "end", "gender"], index=[7, 5, 3, 1])
+    frame = frame.assign(path=folder / "talk.wav", speaker=[1, 2, None, 2], end=pandas.to_timedelta(frame["end"], "s"))
+    summary = voxtally.label_manifest(frame, by_speaker=True, jobs=1)
+    pandas.testing.assert_frame_equal(summary.labelled[frame.columns], frame)
+    assert summary.labelled["voice_label"].tolist() == frame["gender"].tolist()
+    assert summary.speakers == {"female": {"1"}, "male": {"2"}}
+    assert (
+        summary.to_pandas().set_index("voice_label")["clips"]["male"] == 2 and "<td>male</td>" in summary._repr_html_()
+    )
+    for name, read in (("out.csv", pandas.read_csv), ("out.parquet", pandas.read_parquet)):
+        voxtally.label_manifest(frame, folder / name, jobs=1)
+        assert read(folder / name)["path"].tolist() == [str(folder / "talk.wav")] * 4
+        assert voxtally.evaluate(folder / name, jobs=1).scores.clip_error.value == 0
+    tree = voxtally.train(frame, voxtally.TreeSettings(), hold_out=0, jobs=1).model
+    assert voxtally.evaluate(frame.set_index("path"), model=tree, jobs=1).scores.clip_error.value == 0

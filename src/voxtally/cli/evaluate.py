@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from voxtally.cli import batches, labelled, options
+from voxtally.cli import batches, labelled, manifests, options
+from voxtally.datasets.outputs import check_targets
 from voxtally.evaluation.evaluate import evaluate
 from voxtally.formats.rows import printable, write_document
 from voxtally.storage.outputs import refuse_overwrite
@@ -16,9 +17,17 @@ _FORMATS = ("text", "json", "html")
 @click.argument("data")
 @options.output_format(*_FORMATS)
 @options.output
-@options.model
+@click.option(
+    "--model", metavar="NAME_OR_FILE", multiple=True, help="Give it again to compare models.  [default: default]"
+)
+@click.option("--timelines", metavar="FILE_OR_FOLDER", multiple=True, help="Score these stored timelines.")
+@click.option("--predictions", metavar="FILE", help="Write each clip's prediction, or each recording's scores.")
 @click.option("--by", metavar="COLUMN", multiple=True, help="Split the scores by this column. Give it again for more.")
-@click.option("--reference", metavar="FILE", help="The timeline of one recording.  [default: the one beside it]")
+@click.option(
+    "--reference",
+    metavar="PATH",
+    help="One recording's timeline, a folder of them, or their ending.  [default: beside the audio]",
+)
 @click.option("--tier", metavar="NAME", help="The TextGrid tier that holds the labels.")
 @labelled.columns
 @options.of(evaluate)
@@ -27,14 +36,17 @@ def command(data: str, output_format: str | None, output: str | None, **settings
 
     For clips, DATA is as for `voxtally train`. For timelines, it is a recording, a folder, or a table with a column
     path and no labels; each timeline lies beside its recording under the same name, or is named in a column timeline.
+
+    With several of --model and --timelines, each is compared with the first, on the same rows.
     """
     output_format = options.choose_format(output_format, output, _FORMATS)
     if output_format == "html":  # A missing extra shows before the work.
         import voxtally.cli.pictures  # noqa: F401
         from voxtally.evaluation.html import html_report
-    with batches.open_output(output, [data, settings["model"]]) as file:
+    check_targets([output, settings["predictions"]], [])
+    with batches.open_output(output, [data, *settings["model"]]) as file:
         with labelled.Stages() as progress:
-            evaluation = evaluate(data, progress=progress, **settings)
+            evaluation = evaluate(manifests.source_of(data), progress=progress, **settings)
         if output:
             refuse_overwrite(output, evaluation.inputs)
         if output_format == "html":
@@ -44,7 +56,4 @@ def command(data: str, output_format: str | None, output: str | None, **settings
         else:
             file.write(f"{printable(evaluation.heading)}: {evaluation.method}\n")
             labelled.write_tables(evaluation.tables(), file)
-    for problem in evaluation.problems:
-        click.echo(f"Error: {problem}", err=True)
-    if evaluation.problems:
-        raise click.exceptions.Exit(1)
+    manifests.fail_on(evaluation.problems)

@@ -10,7 +10,7 @@ from typing import IO, Any, TypeVar
 import click
 
 from voxtally.batch.process_settings import thread_limits
-from voxtally.cli import options
+from voxtally.cli import manifests, options
 from voxtally.evaluation.reports import TextTable
 from voxtally.features.acoustic import VARIANTS
 from voxtally.features.mfcc import LAYOUTS
@@ -25,7 +25,7 @@ _PAPER = UtteranceSettings()
 
 columns = options.stack(
     click.option("--label-column", metavar="NAME", help="[default: gender, sex, label or class]"),
-    options.manifest,
+    manifests.layout,
     click.option("--include-children", is_flag=True, help="Count clips whose age is under 16 with the rest."),
 )
 reading = options.stack(

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from voxtally.cli import labelled, options
+from voxtally.cli import labelled, manifests, options
 from voxtally.datasets.examples import is_feature_table
 from voxtally.evaluation.reports import group_table
 from voxtally.formats.rows import printable
@@ -50,7 +50,8 @@ def command(data: str, output: str, kind: str | None, hold_out: float, seed: int
     resumes when the same command is run again.
     """
     reading = labelled.take_reading(given)
-    kind = kind or ("tree" if is_feature_table(Reading(**reading).open(data)) else "adapt")
+    manifest: Any = Reading(**reading).open(manifests.source_of(data))
+    kind = kind or ("tree" if is_feature_table(manifest) else "adapt")
     settings: Settings
     if kind in _KINDS:
         settings = labelled.take(_KINDS[kind], given)
@@ -58,7 +59,7 @@ def command(data: str, output: str, kind: str | None, hold_out: float, seed: int
         settings = labelled.take(UtteranceSettings, given, architecture=kind)
     options.refuse_unused(given, f"to --kind {kind}")
     with labelled.Stages() as progress:
-        trained = train(data, settings, output=output, hold_out=hold_out, seed=seed, progress=progress, **reading)
+        trained = train(manifest, settings, output=output, hold_out=hold_out, seed=seed, progress=progress, **reading)
     name = f"./{output}" if output in shipped_models() else output
     click.echo(printable(f"Wrote {output}. Use it with: --model {name}"))
     if trained.scores:

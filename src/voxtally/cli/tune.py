@@ -7,7 +7,7 @@ from typing import IO, Any
 import click
 
 from voxtally.batch.records import checkpoints_for
-from voxtally.cli import batches, labelled, options
+from voxtally.cli import batches, labelled, manifests, options
 from voxtally.evaluation.reports import TextTable
 from voxtally.formats.registry import ROW_FORMATS, write_rows
 from voxtally.storage.locations import is_url
@@ -65,7 +65,12 @@ def command(data: str, output_format: str | None, output: str | None, networks: 
     with checkpoints_for(local) as folder, batches.open_output(output, [data]) as file:
         with labelled.Stages() as progress:
             standings = compare_networks(
-                data, seeds=seeds, settings=settings, checkpoints=folder, progress=progress, **reading
+                manifests.source_of(data),
+                seeds=seeds,
+                settings=settings,
+                checkpoints=folder,
+                progress=progress,
+                **reading,
             )
         rows = [
             {"architecture": one.architecture, "features": "MFCC + F0" if one.f0 else "MFCC", "seeds": len(seeds)}
@@ -84,7 +89,7 @@ def _tune(data: str, save: str | None, figures: str | None, **choices: Any) -> T
         from voxtally.cli.pictures import save_picture
         from voxtally.training.tree.figures import draw_tuning
     with labelled.Stages() as progress:
-        tuning = tune(data, output=save, progress=progress, **choices)
+        tuning = tune(manifests.source_of(data), output=save, progress=progress, **choices)
     if figures:
         for name, figure in draw_tuning(tuning).items():
             save_picture(figure, os.path.join(figures, f"{name}.png"))

@@ -3,26 +3,42 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import chain
-from typing import IO, Any
+from itertools import chain, islice
+from typing import IO, TYPE_CHECKING, Any
 from unicodedata import normalize
 
 from voxtally.audio.inputs import Input
-from voxtally.datasets.spellings import AUDIO, DECLARED, SPEAKER
-from voxtally.errors import FormatError
+from voxtally.datasets import parts
+from voxtally.datasets.embedded import Spool, is_as_long_as
+from voxtally.datasets.spellings import (
+    AGE,
+    AUDIO,
+    CHILD_ANSWERS,
+    DECLARED,
+    SPEAKER,
+    GenderMap,
+    answer_key,
+    answers_with,
+)
+from voxtally.errors import FormatError, without_secrets
+from voxtally.formats import parquet
 from voxtally.formats.registry import write_rows
-from voxtally.formats.segments import END, START
 from voxtally.formats.tables import MISSING, Column, column_key, names_of
-from voxtally.formats.text import check_order, parse_seconds
 from voxtally.options import WHOLE, Part
+from voxtally.results import data_frame
 from voxtally.storage import locations
+
+if TYPE_CHECKING:
+    import pandas
 
 Labelled = tuple[Any, Mapping[str, Any]]
 """An entry's `content`, and the results to add to it."""
+Added = Mapping[str, type]
+"""The names of the results, and their types."""
 
-_START = ("offset", *START)
+_CHANNEL_WITHIN_ROWS = 2_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,27 +52,46 @@ class Entry:
     audio: str = ""
     part: Part = WHOLE
     speaker: str = ""
-    declared: str = ""
+    declared: str = ""  # As written.
+    gender: str | None = ""  # What that means: `female`, `male`, `other`, "" for no answer, or None if it is unknown.
     problem: str | None = None  # Why its audio cannot be read.
     is_broken: bool = False  # None of its cells can be trusted.
+    embedded: str | None = None  # A temporary file, if the row holds its audio itself.
 
     def __getitem__(self, column: Column) -> str:
         return _cell(self.cells, column)
 
+    @property
+    def age(self) -> str:
+        return self[AGE] or (self.declared if self.declared.casefold() in CHILD_ANSWERS else "")
+
+    @property
+    def path(self) -> str:
+        """The audio's, as results may show it."""
+        return without_secrets(self.audio)
+
+    @property
+    def voice(self) -> str:
+        """Its speaker. Where none is named, each file counts as one."""
+        return self.speaker or (os.path.normpath(self.path) if self.audio and not self.embedded else self.where)
+
     def to_input(self) -> Input:
-        name = self.audio or f"line {self.line}"
-        return Input(name, name, self.part, problem=self.problem)
+        name = self.where if self.embedded else self.path or f"line {self.line}"
+        return Input(self.embedded or self.audio or name, name, self.part, problem=self.problem)
 
 
 @dataclass(frozen=True, slots=True)
 class Layout:
-    """Where a manifest keeps things. What is None is found by its usual names and places."""
+    """Where a manifest keeps things. What is None is found by its usual names and places, and "" names no column."""
 
     audio_column: str | None = None
     speaker_column: str | None = None
     declared_column: str | None = None
     audio_root: locations.StrPath | None = None
     encoding: str | None = None
+    gender_map: GenderMap | None = None
+    channel_column: str | None = None
+    usual: Part = WHOLE  # The track, and the channel of a row that names none.
 
     @property
     def audio(self) -> Column:
@@ -64,71 +99,98 @@ class Layout:
 
     @property
     def speaker(self) -> Column:
-        return self.speaker_column or SPEAKER
+        return SPEAKER if self.speaker_column is None else self.speaker_column or ()
 
     @property
     def declared(self) -> Column:
-        return self.declared_column or DECLARED
+        return DECLARED if self.declared_column is None else self.declared_column or ()
+
+    @property
+    def channel(self) -> Column:
+        return "channel_selector" if self.channel_column is None else self.channel_column or ()
 
 
 class Manifest(ABC):
     """Can be iterated once, in flat memory."""
 
+    format = "tsv"  # That it is written in, unless another is asked for.
     has_decimal_comma = True
     is_cut_to_duration = False  # Whether a duration without a start names a part, or only describes the clip.
+    row_word = "line"
 
     def __init__(self, name: str, layout: Layout, columns: Sequence[str], roots: Sequence[str]) -> None:
-        self.name, self.layout, self.columns, self.files = name, layout, columns, [name]
+        self.name, self.layout, self.columns, self.files = without_secrets(name), layout, columns, [name]
+        self.spool = Spool()
         self._roots = roots if layout.audio_root is None else [os.fspath(layout.audio_root)]
         self._keys = set(map(column_key, columns))
+        self._answers = answers_with(layout.gender_map)
         self.locate = lru_cache(maxsize=256)(self._locate)
-        self.require(*filter(None, [layout.speaker_column, layout.declared_column]))
+        self.require(*filter(None, [layout.speaker_column, layout.declared_column, layout.channel_column]))
 
     def __contains__(self, column: Column) -> bool:
-        return not self._keys.isdisjoint(map(column_key, names_of(column)))
+        return not self._keys.isdisjoint(_keys_of(column))
 
     def require(self, *columns: Column, argument: str | None = None) -> None:
         for column in columns:
             if column not in self:
-                wanted = " or ".join(map(repr, names_of(column)[:4]))
+                wanted = " or ".join(map(repr, names_of(column)[:4])) or "for it"
                 cause = f"there is no column {wanted} (found: {', '.join(repr(one[:30]) for one in self.columns[:20])})"
                 raise FormatError(self.name, cause, remedy=("Name the column", argument) if argument else None)
 
     @abstractmethod
-    def __iter__(self) -> Iterator[Entry]: ...
+    def _entries(self) -> Iterator[Entry]: ...
 
-    def write(self, rows: Iterable[Labelled], added: Sequence[str], file: IO[str], output_format: str | None) -> None:
-        """Write rows whose content is a list of cells, with results after them. None is the manifest's own format."""
-        columns = distinct(chain(self.columns, added))
-        whole = (dict(zip(columns, [*cells, *map(results.get, added)], strict=True)) for cells, results in rows)
-        write_rows(whole, columns, file, output_format or "tsv")
+    def __iter__(self) -> Iterator[Entry]:
+        entries = self._entries()
+        may_name_channels = self.layout.channel_column is None and self.layout.channel not in self
+        return _with_channels(entries) if may_name_channels and "channel" in self else entries
 
-    def entry(self, line: int, content: Any, cells: Mapping[str, str], problem: str | None = None) -> Entry:
+    def record(self, content: Any) -> Mapping[str, Any]:
+        """A row's values by column."""
+        return dict(zip(distinct(self.columns), content, strict=True))
+
+    def new_names(self, added: Added, keys: Iterable[str] = ()) -> list[str]:
+        """What the results are called beside the manifest's columns, and beside a row's own `keys`."""
+        taken = self._keys.union(keys)
+        return distinct([*taken, *added])[len(taken) :]
+
+    def joined(self, rows: Iterable[Labelled], added: Added) -> Iterator[dict[str, Any]]:
+        for content, results in rows:
+            record = self.record(content)
+            yield {**record, **dict(zip(self.new_names(added, record), map(results.get, added), strict=True))}
+
+    def write(self, rows: Iterable[Labelled], added: Added, file: IO[str], output_format: str) -> None:
+        """Write rows again, with their results after them."""
+        types = dict(zip(self.new_names(added), added.values(), strict=True))
+        columns, records = [*distinct(self.columns), *types], self.joined(rows, added)
+        if output_format == "parquet":
+            parquet.write_records(records, columns, file, types)
+        else:
+            write_rows(records, columns, file, output_format)
+
+    def to_pandas(self, rows: Iterable[Labelled], added: Added) -> "pandas.DataFrame":
+        return data_frame(self.joined(rows, added))
+
+    def entry(
+        self, line: int, content: Any, cells: Mapping[str, str], problem: str | None = None, embedded: str | None = None
+    ) -> Entry:
         """The one place where cells get their meaning."""
-        audio, part, is_broken = "", WHOLE, problem is not None
+        layout, is_broken = self.layout, problem is not None
+        audio, part = "" if is_broken else _cell(cells, layout.audio), layout.usual
         if not is_broken:
-            audio, problem = self.locate(_cell(cells, self.layout.audio))
+            audio, problem = (audio, None) if embedded else self.locate(audio)
             try:
-                part = self._part(cells)
+                start, end = parts.stretch_of(cells, self.has_decimal_comma, self.is_cut_to_duration)
+                # Corpora keep the times at which they cut each clip from a longer recording.
+                if (start or end is not None) and not (embedded and end and is_as_long_as(embedded, end - start)):
+                    part = Part(start, end, part.track, part.channel)
             except ValueError as error:
                 problem = str(error)
-        speaker, declared = _cell(cells, self.layout.speaker), _cell(cells, self.layout.declared)
-        return Entry(
-            line, f"{self.name}, line {line}", content, cells, audio, part, speaker, declared, problem, is_broken
-        )
-
-    def _part(self, cells: Mapping[str, str]) -> Part:
-        def seconds(column: Column) -> float | None:
-            text = _cell(cells, column)
-            return None if text.casefold() in MISSING else parse_seconds(text, decimal_comma=self.has_decimal_comma)
-
-        start, end = seconds(_START), seconds(END)
-        is_cut = start is not None or self.is_cut_to_duration or "offset" in cells
-        if end is None and is_cut and (length := seconds("duration")):  # As in NeMo, 0 means all the rest.
-            end = round((start or 0) + length, 6)
-        if end is None:
-            return Part(start) if start else WHOLE
-        return Part(*check_order(start or 0.0, end))
+        speaker, declared = _cell(cells, layout.speaker), _cell(cells, layout.declared)
+        speaker = "" if speaker.casefold() in MISSING else speaker
+        where, gender = f"{self.name}, {self.row_word} {line}", self._answers.get(answer_key(declared))
+        entry = Entry(line, where, content, cells, audio, part, speaker, declared, gender, problem, is_broken, embedded)
+        return _in_channel(entry, _cell(cells, layout.channel))
 
     def _locate(self, path: str) -> tuple[str, str | None]:
         """A path's place below the first root that has it, or else what is wrong."""
@@ -142,6 +204,36 @@ class Manifest(ABC):
             (place for place in chain(places, others) if locations.is_url(place) or os.path.isfile(place)), None
         )
         return (found, None) if found else (path, f"no such file (looked for {' and '.join(places)})")
+
+
+def roots_beside(name: str, is_common_voice: bool = False) -> list[str]:
+    """The folders that a manifest's relative paths may start from, best first."""
+    folder = os.path.dirname(name)
+    clips = locations.join(folder, "clips")
+    return [*[clips] * (is_common_voice or os.path.isdir(clips)), folder, ""]
+
+
+def _with_channels(entries: Iterator[Entry]) -> Iterator[Entry]:
+    """A column `channel` often names a station, so its values are judged together."""
+    for entry in entries:
+        if entry["channel"].casefold() in MISSING:
+            yield entry
+            continue
+        head = [entry, *islice(entries, _CHANNEL_WITHIN_ROWS)]
+        first = parts.first_channel([(one.to_input(), one["channel"]) for one in head if not one.is_broken])
+        for one in chain(head, entries):
+            yield one if first is None else _in_channel(one, one["channel"], first)
+
+
+def _in_channel(entry: Entry, text: str, first: int = 0) -> Entry:
+    if not text or entry.problem:
+        return entry
+    try:
+        channels = [number - first for number in parts.channels_of(text)]
+        channel = parts.choose_channel(entry.to_input(), channels) if channels else entry.part.channel
+        return replace(entry, part=replace(entry.part, channel=channel))
+    except ValueError as error:
+        return replace(entry, problem=str(error))
 
 
 def _cell(cells: Mapping[str, str], column: Column) -> str:

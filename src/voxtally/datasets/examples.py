@@ -1,6 +1,6 @@
 """The labelled clips of a manifest, to train or to score on."""
 
-import os
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -8,8 +8,9 @@ from itertools import islice
 import numpy as np
 
 from voxtally.audio.inputs import Input
+from voxtally.datasets.declared import unknown_values
 from voxtally.datasets.entries import Entry, Manifest
-from voxtally.datasets.spellings import gender_of, is_other_answer
+from voxtally.datasets.spellings import OTHER, is_adult
 from voxtally.errors import FormatError
 from voxtally.features import acoustic
 from voxtally.formats.rows import printable
@@ -34,6 +35,8 @@ class Example:
     split: str | None = None
     age: str = ""
     groups: Mapping[str, str] = field(default_factory=dict)  # The columns asked for.
+    line: int = 0
+    path: str = ""  # The audio's, for people to find it by.
 
     def blame(self, error: str) -> str:
         """An error of the audio, with the row before it."""
@@ -47,6 +50,7 @@ class Dataset:
     problems: list[str] = field(default_factory=list)  # A message for each bad row.
     unlabelled: int = 0  # Rows that give no gender, or one that is neither class.
     names_speakers: bool = False
+    children: list[Example] = field(default_factory=list)  # Those of the unlabelled rows that declare a child.
 
 
 def read_dataset(
@@ -60,15 +64,23 @@ def read_dataset(
         cause = "a table of features suits only a tree. Other models need a column 'path'."
         raise FormatError(manifest.name, f"the feature table lacks {', '.join(lacking)}" if prefer_features else cause)
     dataset, has_features = Dataset(manifest.name), prefer_features and not lacking
+    unknown, knows_one = Counter[str](), False
     for entry in limited(manifest):
-        if is_other_answer(entry.declared) and not entry.is_broken:
+        if entry.gender in ("", OTHER) and not entry.is_broken:
             dataset.unlabelled += 1
+            if not (is_adult(entry.age) or entry.problem or has_features):
+                dataset.children.append(_example(manifest, entry, group_columns, False, False))
             continue
         try:
             dataset.examples.append(_example(manifest, entry, group_columns, has_features, read_splits))
             dataset.names_speakers |= bool(entry.speaker or (has_features and entry.audio))
         except ValueError as error:
             dataset.problems.append(printable(f"{entry.where}: {error}"))
+            if entry.gender is None:
+                unknown[entry.declared] += 1
+        knows_one |= entry.gender in ("female", "male")
+    if unknown and not knows_one:
+        raise unknown_values(manifest, unknown)
     if not (dataset.examples or dataset.problems):
         raise FormatError(manifest.name, "there are no rows that say female or male")
     return dataset
@@ -88,8 +100,8 @@ def limited(manifest: Manifest) -> Iterator[Entry]:
 def _example(manifest: Manifest, entry: Entry, columns: Sequence[str], has_features: bool, splits: bool) -> Example:
     if entry.is_broken or (entry.problem and not has_features):
         raise ValueError(entry.problem)
-    if (gender := gender_of(entry.declared)) is None:
-        raise ValueError(f"the label {entry.declared[:40]!r} is neither female nor male")
+    if entry.gender is None:
+        raise ValueError(f"the label {entry.declared[:40]!r} is neither female nor male, and no gender map names it")
     split = entry["split"].casefold() if splits and "split" in manifest else None
     if split is not None and (split := _SPLIT_SPELLINGS.get(split, split)) not in SPLITS:
         raise ValueError(f"the split {entry['split'][:40]!r} is not train, validation or test")
@@ -99,6 +111,6 @@ def _example(manifest: Manifest, entry: Entry, columns: Sequence[str], has_featu
         features = np.array(
             [None if c.casefold() in MISSING else parse_number(c, decimal_comma=comma) for c in cells], float
         )
-    speaker = entry.speaker or (os.path.normpath(entry.audio) if entry.audio else entry.where)
     audio, groups = None if has_features else entry.to_input(), {column: entry[column] for column in columns}
-    return Example(entry.where, gender == "female", speaker, audio, features, split, entry["age"], groups)
+    female = entry.gender == "female"
+    return Example(entry.where, female, entry.voice, audio, features, split, entry.age, groups, entry.line, entry.path)

@@ -1,43 +1,57 @@
 """The library's call that labels a manifest."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing
-from itertools import chain, islice
-from typing import IO, Any
+from itertools import islice, starmap
+from typing import Any
 
 from voxtally.analysis.pipeline import Pipeline
 from voxtally.batch.analyses import VerdictJob
 from voxtally.batch.records import checkpoints_for
+from voxtally.datasets import outputs
+from voxtally.datasets.declared import require_known
 from voxtally.datasets.entries import Entry, Labelled, Layout, Manifest
-from voxtally.datasets.manifests import open_manifest
-from voxtally.datasets.summary import REVIEW_COLUMNS, DatasetSummary, Review
-from voxtally.datasets.verdicts import JudgedEntry, judge_entries, pool_speakers
+from voxtally.datasets.manifests import ManifestSource, open_manifest
+from voxtally.datasets.review import REVIEW_COLUMNS, Review
+from voxtally.datasets.spellings import GenderMap
+from voxtally.datasets.summary import SPEAKER_COLUMNS, DatasetSummary, SpeakerTable
+from voxtally.datasets.verdicts import JudgedEntry, judged, outcomes_of, pool_speakers
 from voxtally.errors import FormatError
-from voxtally.formats.registry import format_of
-from voxtally.formats.rows import join_cells
+from voxtally.formats.registry import write_rows
 from voxtally.models.loading import ModelChoice
 from voxtally.options import CLIP_CONFIDENCE, Options, Part, Resources
 from voxtally.storage import locations
 from voxtally.storage.locations import StrPath
-from voxtally.storage.outputs import refuse_overwrite, write_whole
+from voxtally.storage.outputs import refuse_overwrite
 
-MANIFEST_FORMATS = ("csv", "tsv", "jsonl")
-_SPEAKER_WITHIN_ROWS = 2_000
-_COLUMNS = ("voice_label", "female_probability", "speech_seconds", "error")
-_SPEAKER_COLUMNS = ("speaker_voice_label", "speaker_female_probability")
+_CHECKED_FIRST = 2_000  # Rows, so that a manifest that cannot serve is refused before the work.
+_COLUMNS = {
+    "voice_label": str,
+    "female_probability": float,
+    "speech_seconds": float,
+    "speaker_voice_label": str,
+    "speaker_female_probability": float,
+    "duration": float,
+    "median_f0": float,
+    "error": str,
+}
 
 
 def label_manifest(
-    manifest: StrPath,
-    output: StrPath | IO[str],
+    manifest: ManifestSource,
+    output: outputs.Output | None = None,
     output_format: str | None = None,
     *,
     by_speaker: bool = False,
     review: StrPath | None = None,
+    speakers: StrPath | None = None,
     audio_column: str | None = None,
     speaker_column: str | None = None,
     declared_column: str | None = None,
+    channel_column: str | None = None,
+    gender_map: GenderMap | None = None,
     audio_root: StrPath | None = None,
     encoding: str | None = None,
     model: ModelChoice = None,
@@ -54,100 +68,98 @@ def label_manifest(
     """Write a manifest again, with every row and value kept and result columns added.
 
     Args:
-        manifest: A Common Voice TSV, a CSV file, NeMo JSON lines, or a Kaldi data directory.
-        output: A path, so that a call that was stopped resumes; or an open text file.
-        output_format: csv, tsv or jsonl. By default the manifest's own, unless the output has another of these endings.
+        manifest: A table, JSON lines, Parquet, a Kaldi directory, an audio folder, or a pandas DataFrame.
+        output: A path, so that a call that was stopped resumes; or an open text file. Without one, the rows come
+            back as a DataFrame in the result's `labelled`.
+        output_format: csv, tsv, jsonl or parquet. By default that of the output's ending, or the manifest's own.
         by_speaker: Add each speaker's verdict, pooled over their clips.
-        review: A CSV file for the confident disagreements with declared labels.
-        audio_column, speaker_column, declared_column: For columns or keys that have none of the usual names.
+        review: A file for the confident disagreements with declared labels, surest first.
+        speakers: A file for a row for each speaker. This implies `by_speaker`.
+        audio_column, speaker_column, declared_column, channel_column: For columns or keys that have none of the
+            usual names. With "", no column is read as the speaker, the declared gender or the channel.
+        gender_map: What the declared values mean, such as {0: "female", 1: "male"}.
         audio_root: The folder that relative paths start from, if it is not the usual one.
+        channel: For the rows that name none themselves.
         on_row: Called with each row as soon as it has been heard.
         on_disagreement: Called with each row of the review list.
 
     The other arguments are as for `classify_many`.
     """
-    if output_format not in (None, *MANIFEST_FORMATS):
-        raise ValueError(f"A manifest is written as csv, tsv or jsonl, not as {output_format!r}.")
-    source = open_manifest(manifest, Layout(audio_column, speaker_column, declared_column, audio_root, encoding))
+    names, usual = (audio_column, speaker_column, declared_column), Part(track=track, channel=channel)
+    source = open_manifest(manifest, Layout(*names, audio_root, encoding, gender_map, channel_column, usual))
     source.require(source.layout.audio, argument="audio_column")
-    path = os.fspath(output) if isinstance(output, str | os.PathLike) else None
-    targets = [name for name in (path, review and os.fspath(review)) if name]
-    if len(set(map(locations.absolute, targets))) < len(targets):
-        raise FormatError(path, "the output and the review list need different names")
-    for target in targets:
-        refuse_overwrite(target, [*source.files, model])
+    path, by_speaker = outputs.path_of(output), by_speaker or speakers is not None
+    if output is None:
+        import pandas  # noqa: F401  # That it is missing shows before the work.
+    else:
+        output_format = outputs.choose_format(source, path, output_format)
+    replaced = list(
+        filter(locations.fingerprint, outputs.check_targets([path, review, speakers], [*source.files, model]))
+    )
     pipeline = Pipeline(model, Options(confidence=confidence, singing=singing))
-    summary = DatasetSummary()
+    summary, table = DatasetSummary(), SpeakerTable()
 
     with ExitStack() as stack:
         checkpoints = stack.enter_context(checkpoints_for(path))
-        file = stack.enter_context(write_whole(output)) if isinstance(output, str | os.PathLike) else output
-        listeners: list[Callable[[dict[str, Any]], Any]] = [on_disagreement] if on_disagreement else []
-        if review is not None:
-            listing = stack.enter_context(write_whole(review))
-            listing.write(join_cells(REVIEW_COLUMNS) + "\n")
-            listeners.append(lambda listed: listing.write(join_cells(listed.values()) + "\n"))
-        entries = _checked(source, [name for name in targets if locations.fingerprint(name)], by_speaker)
-        judged = judge_entries(
-            entries,
-            VerdictJob(pipeline, checkpoints),
-            Resources(jobs, timeout, scheduler),
-            Part(track=track, channel=channel),
-        )
-        rows = _announced(stack.enter_context(closing(judged)), on_row)
+        if checkpoints and not locations.is_url(checkpoints):
+            source.spool.folder = os.path.join(checkpoints, "audio")
+        file = None if output is None else stack.enter_context(outputs.open_output(output))
+        listed = stack.enter_context(closing(Review()))
+        lists = [
+            (
+                rows,
+                columns,
+                stack.enter_context(outputs.open_output(target, for_excel=True)),
+                outputs.list_format(target),
+            )
+            for target, rows, columns in ((review, listed, REVIEW_COLUMNS), (speakers, table, SPEAKER_COLUMNS))
+            if target is not None
+        ]
+        entries = _checked(source, replaced, by_speaker, needs_declared=review is not None)
+        outcomes = outcomes_of(entries, VerdictJob(pipeline, checkpoints), Resources(jobs, timeout, scheduler))
+        rows = _announced(starmap(judged, stack.enter_context(closing(outcomes))), [on_row] if on_row else [])
         if by_speaker:
             rows = pool_speakers(rows, pipeline)
-        columns = (*_COLUMNS[:-1], *_SPEAKER_COLUMNS * by_speaker, _COLUMNS[-1])
-        source.write(_labelled(rows, summary, listeners), columns, file, output_format or _converts(source.name, path))
+        results = map(_results, _announced(rows, [summary.add, listed.add, *[table.add] * (speakers is not None)]))
+        added = {name: kind for name, kind in _COLUMNS.items() if by_speaker or not name.startswith("speaker_")}
+        if file is None:
+            summary.labelled = source.to_pandas(results, added)
+        else:
+            source.write(results, added, file, str(output_format))
+        for one in listed:
+            summary.disagreements += 1
+            if on_disagreement:
+                on_disagreement(one)
+        for arguments in lists:
+            write_rows(*arguments)
     return summary
 
 
-def _converts(manifest: str, output: str | None) -> str | None:
-    old, new = (os.path.splitext(name)[1].lower() for name in (manifest, output or ""))
-    if new in (old, "", ".txt"):
-        return None
-    if (chosen := "jsonl" if new == ".json" else format_of(output or "", MANIFEST_FORMATS)) is None:
-        raise FormatError(output, f"{new} is none of .csv, .tsv and .jsonl", remedy=("Name a format", "output_format"))
-    return chosen
-
-
-def _checked(manifest: Manifest, replaced: list[str], by_speaker: bool) -> Iterator[Entry]:
-    entries = iter(manifest)
-    head = list(islice(entries, _SPEAKER_WITHIN_ROWS))
+def _checked(manifest: Manifest, replaced: list[str], by_speaker: bool, needs_declared: bool) -> Iterator[Entry]:
+    entries = require_known(manifest, manifest, needs_declared)
+    # Rows that hold audio take room on disk while they wait, so fewer are read ahead.
+    head = deque(islice(entries, 1))
+    head.extend(islice(entries, _CHECKED_FIRST // 10 if head and head[0].embedded else _CHECKED_FIRST))
     if by_speaker and head and not any(entry.speaker for entry in head):
         raise FormatError(manifest.name, "its first rows name no speaker", remedy=("Name the column", "speaker_column"))
-    for entry in chain(head, entries):
+    while entry := head.popleft() if head else next(entries, None):
         for name in replaced:
             refuse_overwrite(name, [entry.audio])
         yield entry
 
 
-def _announced(rows: Iterable[JudgedEntry], on_row: Callable[[JudgedEntry], None] | None) -> Iterator[JudgedEntry]:
+def _announced(rows: Iterable[JudgedEntry], listeners: list[Callable[[JudgedEntry], None]]) -> Iterator[JudgedEntry]:
     for row in rows:
-        if on_row:
-            on_row(row)
+        for listener in listeners:
+            listener(row)
         yield row
 
 
-def _labelled(
-    rows: Iterable[JudgedEntry], summary: DatasetSummary, listeners: list[Callable[[dict[str, Any]], Any]]
-) -> Iterator[Labelled]:
-    review = Review()
-
-    def tell(listed: dict[str, Any]) -> None:
-        summary.disagreements += 1
-        for listener in listeners:
-            listener(listed)
-
-    for row in rows:
-        summary.add(row)
-        if listed := review.add(row):
-            tell(listed)
-        results: dict[str, Any] = {"error": row.error}
-        if clip := row.verdict:
-            results |= zip(_COLUMNS, (clip.label, clip.female_probability, clip.speech_seconds), strict=False)
-        if pooled := row.speaker_verdict:
-            results |= zip(_SPEAKER_COLUMNS, (pooled.label, pooled.female_probability), strict=True)
-        yield row.entry.content, results
-    for listed in review.speakers():
-        tell(listed)
+def _results(row: JudgedEntry) -> Labelled:
+    results: dict[str, Any] = {"error": row.error and str(row.error)}
+    if clip := row.verdict:
+        results |= {"voice_label": clip.label, "female_probability": clip.female_probability}
+        results |= {"speech_seconds": clip.speech_seconds, "duration": clip.duration, "median_f0": clip.median_f0}
+    if pooled := row.speaker_verdict:
+        results |= {"speaker_voice_label": pooled.label, "speaker_female_probability": pooled.female_probability}
+    return row.entry.content, results

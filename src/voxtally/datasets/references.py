@@ -3,17 +3,23 @@
 import math
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from voxtally.audio.inputs import Input, find_audio
 from voxtally.datasets.entries import Entry, Manifest
 from voxtally.datasets.examples import limited
 from voxtally.datasets.spellings import gender_of
-from voxtally.errors import FormatError
-from voxtally.formats.registry import TIMELINE_ENDINGS
+from voxtally.datasets.stored import StoredTimelines
+from voxtally.errors import Failure, FormatError
+from voxtally.formats.registry import TIMELINE_ENDINGS, recognise
 from voxtally.formats.segments import SPELLINGS
-from voxtally.formats.timelines import read_timeline
+from voxtally.formats.text import read_text
+from voxtally.formats.timelines import parse_recordings, read_timeline
+from voxtally.options import Part
 from voxtally.results import Segment
+from voxtally.storage import locations
+from voxtally.storage.locations import ending_of
 
 _ENDINGS = tuple(dict.fromkeys((*TIMELINE_ENDINGS, *map(str.lower, TIMELINE_ENDINGS))))
 _KNOWN = tuple(dict.fromkeys(SPELLINGS.values()))
@@ -28,62 +34,106 @@ class Reference:
     marks_pauses: bool = True
 
 
-def timeline_beside(audio: str) -> str | None:
-    """The timeline that has the recording's name, if there is one."""
-    stems = (os.path.splitext(audio)[0], audio)
-    return next(
-        (stem + end for stem in stems for end in _ENDINGS if stem + end != audio and os.path.isfile(stem + end)), None
-    )
+class ReferenceFinder:
+    """`where` is a recording's timeline, a folder of timelines, the ending of those beside the recordings, or None."""
+
+    def __init__(self, where: str | None, tier: str | None, encoding: str | None) -> None:
+        self._tier, self._encoding = tier, encoding
+        self._ending = where.lower() if where and where.lower() in _ENDINGS else None
+        self._folder = StoredTimelines(where, tier, encoding) if where and locations.is_folder(where) else None
+        self.single = None if self._ending or self._folder else where
+
+    def in_manifest(self, manifest: Manifest, group_columns: Sequence[str]) -> list[Reference | Failure]:
+        """For each row, its reference or what is wrong with it."""
+        manifest.require(manifest.layout.audio, *group_columns)
+        found: list[Reference | Failure] = []
+        for entry in limited(manifest):
+            try:
+                found.append(self._of_entry(manifest, entry, group_columns))
+            except FormatError as error:
+                found.append(Failure(error.within(entry.where)))
+        return self._checked(found)
+
+    def of_recordings(self, source: str, part: Part) -> list[Reference | Failure]:
+        """For one recording, or each of a folder, its reference or what is wrong with it."""
+        found: list[Reference | Failure] = []
+        for audio in find_audio(source, part):
+            try:
+                if audio.problem:
+                    raise FormatError(audio.name, audio.problem)
+                found.append(self._read(audio, self.single, {}))
+            except FormatError as error:
+                found.append(Failure(error))
+        return self._checked(found)
+
+    def _checked(self, found: list[Reference | Failure]) -> list[Reference | Failure]:
+        if self._folder:
+            self._folder.require_unshared()
+        return found
+
+    def _of_entry(self, manifest: Manifest, entry: Entry, group_columns: Sequence[str]) -> Reference:
+        # A `reference` is a file, or a word for what the timeline beside the recording marks.
+        named = entry["timeline"] or (entry["reference"] if "." in entry["reference"] else "")
+        path, problem = manifest.locate(named) if named else (None, None)
+        if entry.problem or problem:
+            raise FormatError(entry.problem or problem)
+        groups = {name: entry[name] for name in group_columns}
+        return self._read(entry.to_input(), path, groups, entry["reference"].casefold() != "clip")
+
+    def _read(self, audio: Input, path: str | None, groups: Mapping[str, str], pauses: bool = True) -> Reference:
+        if path is None and self._folder:
+            path, segments = self._folder.of(audio.name)
+        else:
+            path = path or self._beside(audio.name)
+            segments = read_timeline(path, tier=self._tier, encoding=self._encoding)
+        unscored = Segment(0, audio.part.start, "unscored")
+        return Reference(audio, path, [unscored, *within(audio.part, segments, path)], groups, pauses)
+
+    def _beside(self, audio: str) -> str:
+        """The timeline that has the recording's name. Of two, one may be voxtally's own, so neither is chosen."""
+        names = (stem + end for stem in (os.path.splitext(audio)[0], audio) for end in _ENDINGS)
+        wanted = (name for name in names if self._ending in (None, ending_of(name)) and name != audio)
+        # Where letter case does not matter, two names are one file.
+        paths = list({_identity(name): name for name in reversed([*filter(os.path.isfile, wanted)])}.values())[::-1]
+        if not paths:
+            cause = "no timeline of its name lies beside it, and no CSV or TSV column gives its gender"
+            raise FormatError(audio, cause, kind="missing")
+        if len(paths) > 1 and len(paths := [*filter(self._may_be_timeline, paths)] or paths[:1]) > 1:
+            both = " and ".join(map(os.path.basename, paths))
+            cause = f"{both} lie beside it, and one may be a model's output and not the reference"
+            raise FormatError(
+                audio, cause, remedy=("Name the reference, or its ending such as .TextGrid,", "reference")
+            )
+        return paths[0]
+
+    def _may_be_timeline(self, path: str) -> bool:
+        """Transcripts, subtitles and notes lie beside recordings too."""
+        if ending_of(path) in (".csv", ".tsv", ".textgrid"):
+            return True
+        with suppress(FormatError):
+            text = read_text(path, self._encoding)
+            if recognise(text).name == "audacity":
+                return True
+            labels = {one.label for segments in parse_recordings(path, text).values() for one in segments}
+            return any(gender_of(label) or label in _KNOWN for label in labels)
+        return False
 
 
-def references_in(manifest: Manifest, group_columns: Sequence[str], tier: str | None) -> list[Reference | str]:
-    """For each row, its reference or what is wrong with it."""
-    manifest.require(manifest.layout.audio, *group_columns)
-    found: list[Reference | str] = []
-    for entry in limited(manifest):
-        try:
-            found.append(_of_entry(manifest, entry, group_columns, tier))
-        except FormatError as error:
-            found.append(str(error.within(entry.where)))
-    return found
+def _identity(path: str) -> object:
+    status = os.stat(path)
+    return (status.st_dev, status.st_ino) if status.st_ino else path.lower()
 
 
-def references_beside(source: str, path: str | None, tier: str | None) -> list[Reference | str]:
-    """For one recording, or each of a folder, its reference or what is wrong with it."""
-    found: list[Reference | str] = []
-    for audio in find_audio(source):
-        try:
-            found.append(f"{audio.name}: {audio.problem}" if audio.problem else _read(audio, path, tier, {}))
-        except FormatError as error:
-            found.append(str(error))
-    return found
-
-
-def _of_entry(manifest: Manifest, entry: Entry, group_columns: Sequence[str], tier: str | None) -> Reference:
-    # A `reference` is a file, or a word for what the timeline beside the recording marks.
-    named = entry["timeline"] or (entry["reference"] if "." in entry["reference"] else "")
-    path, problem = manifest.locate(named) if named else (None, None)
-    if entry.problem or problem:
-        raise FormatError(entry.problem or problem)
-    groups = {name: entry[name] for name in group_columns}
-    return _read(entry.to_input(), path, tier, groups, entry["reference"].casefold() != "clip")
-
-
-def _read(
-    audio: Input, path: str | None, tier: str | None, groups: Mapping[str, str], pauses: bool = True
-) -> Reference:
-    """A reference is timed from the start of its file. What lies outside the chosen part is left out."""
-    if (path := path or timeline_beside(audio.name)) is None:
-        raise FormatError(
-            audio.name, "no timeline of its name lies beside it, and no CSV or TSV column gives its gender"
-        )
-    first, last = audio.part.start, math.inf if audio.part.end is None else audio.part.end
-    segments = [
+def within(part: Part, segments: Sequence[Segment], path: str) -> list[Segment]:
+    """A stored timeline, which is timed from the start of its file, cut to a part. Its labels must be known."""
+    if not any(one.label and one.end > one.start for one in segments):
+        raise FormatError(path, "it marks nothing. If the recording has no speech, mark it as silence, music or noise.")
+    first, last = part.start, math.inf if part.end is None else part.end
+    return [
         Segment(max(one.start, first), min(one.end, last), _known_label(one, path))
-        for one in read_timeline(path, tier=tier)
+        for one in segments
         if one.start < last and one.end >= first
     ]
-    return Reference(audio, path, [Segment(0, first, "unscored"), *segments], groups, pauses)
 
 
 def _known_label(segment: Segment, path: str) -> str:

@@ -1,20 +1,30 @@
-"""What a labelled data set holds, and which of its declared labels deserve a listen."""
+"""What a labelled data set holds: totals for each label, and a row for each speaker."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from voxtally.datasets.spellings import gender_of
 from voxtally.datasets.verdicts import JudgedEntry
-from voxtally.results import CLIP_LABELS, Clip
+from voxtally.results import CLIP_LABELS, Clip, Tabular
+
+if TYPE_CHECKING:
+    import pandas
 
 SUMMARY_COLUMNS = ("voice_label", "clips", "hours", "speech_hours", "speakers")
-REVIEW_COLUMNS = ("line", "path", "start", "end", "speaker", "declared", "voice_label", "female_probability", "clips")
+SPEAKER_COLUMNS = (
+    *("speaker", "declared", "age", "voice_label", "female_probability"),
+    *("median_f0", "duration", "speech_seconds", "clips", "agreeing_clips", "failed_clips"),
+)
+_MOST_VALUES = 10  # That are remembered of a column.
 
 
-def contradicts(verdict: Clip | None, declared: str) -> bool:
-    return verdict is not None and {verdict.label, gender_of(declared)} == {"female", "male"}
+@dataclass(frozen=True, slots=True)
+class _Rows(Tabular):
+    held: Sequence[Mapping[str, Any]]
+
+    def rows(self) -> Sequence[Mapping[str, Any]]:
+        return self.held
 
 
 @dataclass(slots=True)
@@ -28,9 +38,14 @@ class DatasetSummary:
     seconds: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
     speech_seconds: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
     speakers: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))  # Only where pooled.
+    unknown_values: Counter[str] = field(default_factory=Counter)  # The first few declared ones, with their rows.
+    labelled: "pandas.DataFrame | None" = field(default=None, repr=False, compare=False)  # If no output was named.
 
     def add(self, row: JudgedEntry) -> None:
         self.rows += 1
+        declared, unknown = row.entry.declared, self.unknown_values
+        if row.entry.gender is None and (declared in unknown or len(unknown) < _MOST_VALUES):
+            unknown[declared] += 1
         if row.verdict is None:
             self.failed += 1
             return
@@ -47,30 +62,44 @@ class DatasetSummary:
             values = (label, self.clips[label], *hours, len(self.speakers.get(label, ())))
             yield dict(zip(SUMMARY_COLUMNS, values, strict=True))
 
+    # `rows` is a count here, so this cannot be a `Tabular` itself.
+    def to_pandas(self) -> "pandas.DataFrame":
+        """The totals, with a row for each label."""
+        return _Rows(list(self.table())).to_pandas()
 
-class Review:
-    """Finds confident disagreements. A speaker who disagrees as a whole is listed once, not for each clip."""
+    def _repr_html_(self) -> str:
+        return _Rows(list(self.table()))._repr_html_()
+
+
+@dataclass(slots=True)
+class _Speaker:
+    verdict: Clip | None
+    declared: dict[str, None] = field(default_factory=dict)
+    ages: dict[str, None] = field(default_factory=dict)
+    clips: int = 0
+    agreeing: int = 0
+    failed: int = 0
+
+
+class SpeakerTable:
+    """In order of first mention. Where a speaker's rows declare several values, it shows them all."""
 
     def __init__(self) -> None:
-        self._speakers: dict[tuple[str, str], dict[str, Any]] = {}
+        self._speakers: dict[str, _Speaker] = {}
 
-    def add(self, row: JudgedEntry) -> dict[str, Any] | None:
-        """The clip's row of the list, if it gets one of its own."""
-        entry = row.entry
-        if row.verdict and contradicts(row.speaker_verdict, entry.declared):
-            listed = self._speakers.setdefault((entry.speaker, entry.declared), _listed(row, row.speaker_verdict, 0))
-            listed["clips"] += 1
-        elif contradicts(row.verdict, entry.declared):
-            return _listed(row, row.verdict, 1)
-        return None
+    def add(self, row: JudgedEntry) -> None:
+        if not row.entry.speaker:
+            return
+        speaker = self._speakers.setdefault(row.entry.speaker, _Speaker(row.speaker_verdict))
+        for seen, value in ((speaker.declared, row.entry.declared), (speaker.ages, row.entry.age)):
+            if value and len(seen) < _MOST_VALUES:
+                seen[value] = None
+        speaker.clips += row.verdict is not None
+        speaker.failed += row.verdict is None
+        speaker.agreeing += bool(row.verdict and speaker.verdict and row.verdict.label == speaker.verdict.label)
 
-    def speakers(self) -> list[dict[str, Any]]:
-        return sorted(self._speakers.values(), key=lambda listed: -listed["clips"])
-
-
-def _listed(row: JudgedEntry, verdict: Clip | None, clips: int) -> dict[str, Any]:
-    assert verdict
-    entry = row.entry
-    part = (entry.part.start, entry.part.end) if entry.part.start or entry.part.end else (None, None)
-    values = (entry.line, entry.audio, *part, entry.speaker, entry.declared, verdict.label, verdict.female_probability)
-    return dict(zip(REVIEW_COLUMNS, (*values, clips), strict=True))
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        for name, one in self._speakers.items():
+            found = [getattr(one.verdict, key, None) for key in ("label", *SPEAKER_COLUMNS[4:8])]
+            values = (name, " / ".join(one.declared), " / ".join(one.ages), *found, one.clips, one.agreeing, one.failed)
+            yield dict(zip(SPEAKER_COLUMNS, values, strict=True))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from voxtally.evaluation.intervals import Estimate, bootstrap
+from voxtally.evaluation.intervals import Estimate, Statistic, bootstrap
 from voxtally.evaluation.roc import auc_of_weights
 
 Probabilities = Sequence[float | None] | np.ndarray
@@ -60,6 +60,16 @@ def calibration_error(is_female: ArrayLike, probabilities: Probabilities, weight
     return float(np.abs(stated - observed).sum() / counts.sum()) if counts.any() else np.nan
 
 
+def clip_statistics(female: np.ndarray, values: np.ndarray) -> dict[str, Statistic]:
+    return {
+        "clip_error": lambda weights: 1 - sum(recalls(female, values, weights)) / 2,
+        "female_recall": lambda weights: recalls(female, values, weights)[0],
+        "male_recall": lambda weights: recalls(female, values, weights)[1],
+        "auc": auc_of_weights(female, np.nan_to_num(values, nan=0.5)),
+        "calibration_error": lambda weights: calibration_error(female, values, weights),
+    }
+
+
 def score_clips(
     is_female: ArrayLike, probabilities: Probabilities, speakers: Sequence[Hashable] | None = None
 ) -> ClipScores:
@@ -71,13 +81,5 @@ def score_clips(
         name: {choice: int(np.count_nonzero(choices[rows] == choice)) for choice in ("female", "male", "no_speech")}
         for name, rows in (("female", female), ("male", ~female))
     }
-    return ClipScores(
-        clips=len(female),
-        speakers=len(set(groups)),
-        clip_error=bootstrap(lambda weights: 1 - sum(recalls(female, values, weights)) / 2, groups),
-        female_recall=bootstrap(lambda weights: recalls(female, values, weights)[0], groups),
-        male_recall=bootstrap(lambda weights: recalls(female, values, weights)[1], groups),
-        auc=bootstrap(auc_of_weights(female, np.nan_to_num(values, nan=0.5)), groups),
-        calibration_error=bootstrap(lambda weights: calibration_error(female, values, weights), groups),
-        confusion=confusion,
-    )
+    estimates = {name: bootstrap(statistic, groups) for name, statistic in clip_statistics(female, values).items()}
+    return ClipScores(clips=len(female), speakers=len(set(groups)), confusion=confusion, **estimates)

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from voxtally.evaluation.curves import draw_calibration, draw_roc
-from voxtally.evaluation.reports import TITLES, Evaluation, Scores, TextTable
+from voxtally.evaluation.reports import TITLES, Evaluation, Scores, html_table
 from voxtally.formats.html import as_text, page
 from voxtally.plots.style import COLOURS, INK, new_figure, render, shortened, tidy
 
@@ -21,31 +21,19 @@ div { overflow-x: auto } th, td { text-align: left; white-space: nowrap }
 
 
 def html_report(evaluation: Evaluation) -> str:
-    scores, confusion, *by_group = map(_table, evaluation.tables())
+    scores, *details = evaluation.tables()
     body = [f"<style>{_STYLE}</style>", *(f"<p>{as_text(line)}</p>" for line in evaluation.method.split("\n"))]
     if evaluation.problems:
         body.append(f'<p><a href="#problems">Rows that could not be scored: {len(evaluation.problems):,}</a></p>')
-    body += [scores, _image(*_overall_figure(evaluation)), confusion]
-    for table, group in zip(by_group, [*evaluation.groups.values(), {}], strict=False):
-        body += [table, _group_image(group, "clip_error" if evaluation.of_clips else "ier")]
+    body.append(html_table(scores))
+    for one in (evaluation, *evaluation.others):
+        body += [f"<h2>{as_text(one.model['name'])}</h2>" * bool(evaluation.others), _image(*_overall_figure(one))]
+    for table in details:
+        body += [html_table(table), _group_image(table.group, "clip_error" if evaluation.of_clips else "ier")]
     if evaluation.problems:
         items = "".join(f"<li>{as_text(problem)}</li>" for problem in evaluation.problems)
         body.append(f'<h2 id="problems">Not scored</h2><ul>{items}</ul>')
     return page(evaluation.heading, "\n".join(body))
-
-
-def _table(table: TextTable) -> str:
-    def cell(text: str) -> str:
-        value, bracket, interval = as_text(text).partition(" (")
-        return f"<td>{value} <small>({interval}</small></td>" if bracket else f"<td>{value}</td>"
-
-    head = "".join(f'<th scope="col">{as_text(column)}</th>' for column in table.columns)
-    rows = "".join(
-        f'<tr><th scope="row">{as_text(row[0])}</th>{"".join(map(cell, row[1:]))}</tr>' for row in table.rows
-    )
-    return (
-        f"<h2>{as_text(table.title)}</h2><div><table><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table></div>"
-    )
 
 
 def _image(figure: Figure, description: str) -> str:

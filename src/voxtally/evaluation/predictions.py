@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from voxtally.analysis.pipeline import Pipeline
 from voxtally.batch.analyses import ClipJob
 from voxtally.batch.runner import run_job
 from voxtally.datasets.examples import Example
+from voxtally.evaluation.clips import forced_choices
 from voxtally.features import acoustic
 from voxtally.models.tree import TreeModel
 from voxtally.options import Resources
@@ -18,26 +20,42 @@ StageProgress = Callable[[str, int, int], None]
 """Called with the name of a stage, the steps done and the steps in all. Raise in it to cancel."""
 
 
-def predict_examples(
-    examples: Sequence[Example], pipeline: Pipeline, jobs: int | None, progress: StageProgress
-) -> tuple[np.ndarray, dict[int, str]]:
-    """The probabilities of `female`, NaN where there is no speech, and a message for each clip that failed."""
+@dataclass(frozen=True, slots=True, eq=False)
+class Predictions:
+    probabilities: np.ndarray  # Of `female`. NaN where there is no speech.
+    labels: list[str | None]
+    errors: dict[int, str]  # A message for each clip that failed.
+
+
+def predict(examples: Sequence[Example], pipeline: Pipeline, jobs: int | None, progress: StageProgress) -> Predictions:
     probabilities, errors = np.full(len(examples), np.nan), {}
     rows = [example.features for example in examples if example.features is not None]
     if rows and isinstance(model := pipeline.model, TreeModel):
         whole = ~np.isnan(rows).any(axis=1)
         probabilities[whole] = sigmoid(model.tree.female_logits(np.array(rows)[whole]))
-        lacking = np.flatnonzero(~whole).tolist()
-        return probabilities, {row: f"{examples[row].where}: {acoustic.why_missing(rows[row])}" for row in lacking}
+        errors = {
+            row: f"{examples[row].where}: {acoustic.why_missing(rows[row])}" for row in np.flatnonzero(~whole).tolist()
+        }
+        return Predictions(probabilities, forced_choices(probabilities).tolist(), errors)
     items = (example.audio for example in examples if example.audio)
+    labels: list[str | None] = []
     with closing(run_job(ClipJob(pipeline), items, Resources(jobs))) as outcomes:
         for row, (example, outcome) in enumerate(zip(examples, outcomes, strict=True)):
+            labels.append(outcome.result.label if outcome.result else None)
             if outcome.result is None:
                 errors[row] = example.blame(str(outcome.error))
             else:
                 probabilities[row] = outcome.result.female_probability
             progress("scoring", row + 1, len(examples))
-    return probabilities, errors
+    return Predictions(probabilities, labels, errors)
+
+
+def predict_examples(
+    examples: Sequence[Example], pipeline: Pipeline, jobs: int | None, progress: StageProgress
+) -> tuple[np.ndarray, dict[int, str]]:
+    """The probabilities and the errors of `predict`."""
+    found = predict(examples, pipeline, jobs, progress)
+    return found.probabilities, found.errors
 
 
 def no_progress(stage: str, done: int, total: int) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voxtally.evaluation.intervals import Estimate, bootstrap
+from voxtally.evaluation.intervals import Estimate, Statistic, bootstrap
 from voxtally.results import SPEECH_LABELS, Segment
 
 FRAME_SECONDS = 0.01
@@ -83,32 +83,38 @@ def share_error(seconds: np.ndarray) -> float:
     return float((found[FEMALE] / found.sum() if found.any() else 0.5) - true[FEMALE] / true.sum())
 
 
-def score_timelines(comparisons: Sequence[np.ndarray]) -> TimelineScores:
-    """Pool the results of `compare_timelines`, one for each file."""
+def timeline_statistics(comparisons: Sequence[np.ndarray]) -> dict[str, Statistic]:
+    """From the results of `compare_timelines`, one for each file."""
     seconds = np.reshape(comparisons, (-1, len(CLASS_NAMES), len(CLASS_NAMES)))
 
-    def ratio(part: np.ndarray, whole: np.ndarray, power: float = 1.0) -> Estimate | None:
-        return bootstrap(lambda weights: (weights @ part / (weights @ whole)) ** power, range(len(seconds)))
+    def ratio(part: np.ndarray, whole: np.ndarray, power: float = 1.0) -> Statistic:
+        return lambda weights: (weights @ part / (weights @ whole)) ** power
 
     true = seconds.sum(axis=2)
     speech = true[:, :NON_SPEECH].sum(axis=1)
     missed, false = seconds[:, :NON_SPEECH, NON_SPEECH].sum(axis=1), seconds[:, NON_SPEECH, :NON_SPEECH].sum(axis=1)
     wrong = seconds[:, [FEMALE, FEMALE, MALE, MALE], [MALE, OTHER_SPEECH, FEMALE, OTHER_SPEECH]].sum(axis=1)
     shares = np.array([share_error(file) for file in seconds])
-    totals = seconds.sum(axis=0).round(2).tolist()
+    return {
+        "ier": ratio(missed + false + wrong, speech),
+        "missed": ratio(missed, speech),
+        "false_alarm": ratio(false, speech),
+        "wrong_label": ratio(wrong, speech),
+        "female_recall": ratio(seconds[:, FEMALE, FEMALE], true[:, FEMALE]),
+        "male_recall": ratio(seconds[:, MALE, MALE], true[:, MALE]),
+        "heard_as_speech": ratio(speech - missed, speech),
+        "false_speech": ratio(false, true[:, NON_SPEECH]),
+        "share_error": ratio(np.nan_to_num(shares) ** 2, ~np.isnan(shares), 0.5),
+    }
+
+
+def score_timelines(comparisons: Sequence[np.ndarray]) -> TimelineScores:
+    """Pool the results of `compare_timelines`, one for each file."""
+    files, totals = range(len(comparisons)), sum(comparisons, np.zeros((len(CLASS_NAMES),) * 2))
+    rows = zip(_REFERENCE_NAMES, totals.round(2).tolist(), strict=True)
     return TimelineScores(
-        files=len(seconds),
-        seconds=round(float(true.sum()), 2),
-        ier=ratio(missed + false + wrong, speech),
-        missed=ratio(missed, speech),
-        false_alarm=ratio(false, speech),
-        wrong_label=ratio(wrong, speech),
-        female_recall=ratio(seconds[:, FEMALE, FEMALE], true[:, FEMALE]),
-        male_recall=ratio(seconds[:, MALE, MALE], true[:, MALE]),
-        heard_as_speech=ratio(speech - missed, speech),
-        false_speech=ratio(false, true[:, NON_SPEECH]),
-        share_error=ratio(np.nan_to_num(shares) ** 2, ~np.isnan(shares), 0.5),
-        confusion={
-            name: dict(zip(CLASS_NAMES, row, strict=True)) for name, row in zip(_REFERENCE_NAMES, totals, strict=True)
-        },
+        files=len(files),
+        seconds=round(float(totals.sum()), 2),
+        confusion={name: dict(zip(CLASS_NAMES, row, strict=True)) for name, row in rows},
+        **{name: bootstrap(statistic, files) for name, statistic in timeline_statistics(comparisons).items()},
     )

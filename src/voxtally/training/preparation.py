@@ -13,13 +13,14 @@ import numpy as np
 
 from voxtally import __version__
 from voxtally.analysis.measures import measure_acoustic
+from voxtally.audio.inputs import Input
 from voxtally.audio.reader import Audio
 from voxtally.batch.analyses import MeasureJob
 from voxtally.batch.runner import run_job
 from voxtally.datasets.entries import Layout, Manifest
 from voxtally.datasets.examples import SPLITS, Example, read_dataset
-from voxtally.datasets.manifests import open_manifest
-from voxtally.datasets.spellings import ADULT_AGE, is_adult
+from voxtally.datasets.manifests import ManifestSource, open_manifest
+from voxtally.datasets.spellings import ADULT_AGE, GenderMap, is_adult
 from voxtally.errors import AudioError, FormatError, ModelError
 from voxtally.evaluation.predictions import StageProgress, no_progress
 from voxtally.features import acoustic
@@ -50,9 +51,12 @@ class Reading:
     include_children: bool = False
     jobs: int | None = None  # Processes that decode audio; by default, one for each core.
     on_note: Callable[[str], None] = lambda note: None  # Hears of what is left out, as soon as that is known.
+    gender_map: GenderMap | None = None
+    channel_column: str | None = None
 
-    def open(self, source: StrPath) -> Manifest:
-        layout = Layout(self.audio_column, self.speaker_column, self.label_column, self.audio_root, self.encoding)
+    def open(self, source: ManifestSource) -> Manifest:
+        columns = (self.audio_column, self.speaker_column, self.label_column)
+        layout = Layout(*columns, self.audio_root, self.encoding, self.gender_map, self.channel_column)
         return open_manifest(source, layout)
 
 
@@ -65,6 +69,7 @@ class Prepared:
     examples: list[Example]
     notes: list[str] = field(default_factory=list)  # What the user should know of the data.
     values: list[np.ndarray] = field(default_factory=list)
+    files: Sequence[str] = ()  # Of the manifest.
 
     @property
     def is_female(self) -> np.ndarray:
@@ -101,7 +106,7 @@ class Prepared:
         """Fail now, and not after an hour of training."""
         if output is not None:
             refuse_overwrite(
-                output, [self.name, *other_inputs, *(one.audio.name for one in self.examples if one.audio)]
+                output, [*self.files, *other_inputs, *(one.audio.name for one in self.examples if one.audio)]
             )
             folder = Path(output).resolve().parent
             folder.mkdir(parents=True, exist_ok=True)
@@ -128,7 +133,7 @@ class Prepared:
 
 
 def prepare(
-    source: StrPath, reading: Reading, shares: dict[str, float] | None, seed: int, *, for_tree: bool
+    source: ManifestSource, reading: Reading, shares: dict[str, float] | None, seed: int, *, for_tree: bool
 ) -> Prepared:
     """`shares` of the speakers go to the splits that it names, unless the table has a column `split`.
 
@@ -136,10 +141,10 @@ def prepare(
     """
     if not all(0 <= share < 1 for share in (shares or {}).values()):
         raise ValueError("The share of speakers to hold out must be at least 0, and below 1.")
-    dataset = read_dataset(reading.open(source), prefer_features=for_tree, read_splits=shares is not None)
-    data = Prepared(
-        dataset.name, reading, [one for one in dataset.examples if reading.include_children or is_adult(one.age)]
-    )
+    manifest = reading.open(source)
+    dataset = read_dataset(manifest, prefer_features=for_tree, read_splits=shares is not None)
+    wanted = [one for one in dataset.examples if reading.include_children or is_adult(one.age)]
+    data = Prepared(dataset.name, reading, wanted, files=manifest.files)
     data.refuse_or_note(dataset.problems)
     if children := len(dataset.examples) - len(data.examples):
         data.note(f"Clips of speakers under {ADULT_AGE} left out: {children}")
@@ -151,7 +156,7 @@ def prepare(
         data.note(f"Speakers with both labels: {len(torn)}\n{_listed(torn)}")
     sides = [(one.speaker, one.split, one.where) for one in data.examples]
     sides += [
-        (f"{one.audio.name} from {one.audio.part.start:g} s", one.split, one.where)
+        (_name_of_part(one.audio), one.split, one.where)
         for one in data.examples
         if one.audio and dataset.names_speakers
     ]
@@ -163,6 +168,11 @@ def prepare(
     if any((shares or {}).values()) and len(set(data.is_female[data.rows_of("validation", "test")])) < 2:
         data.note("The held-out speakers do not cover both classes, so there will be no clip error to show.")
     return data
+
+
+def _name_of_part(audio: Input) -> str:
+    channel = "" if audio.part.channel is None else f" in channel {audio.part.channel}"
+    return f"{audio.name} from {audio.part.start:g} s{channel}"
 
 
 def _first_conflicts(rows: Iterable[tuple[str, str | None, str]]) -> list[str]:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from voxtally.datasets.manifests import ManifestSource
 from voxtally.evaluation.predictions import StageProgress, no_progress
 from voxtally.evaluation.roc import auc
 from voxtally.features import acoustic
@@ -54,7 +55,7 @@ class Tuning:
 
 
 def tune(
-    data: StrPath,
+    data: ManifestSource,
     *,
     output: StrPath | None = None,
     variant: str = "voicecsv",

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from voxtally.analysis.frames import sigmoid
+from voxtally.datasets.manifests import ManifestSource
 from voxtally.errors import FormatError
 from voxtally.evaluation.clips import clip_error
 from voxtally.evaluation.predictions import StageProgress, no_progress
@@ -47,7 +48,7 @@ class Standing:
 
 
 def compare_networks(
-    data: StrPath,
+    data: ManifestSource,
     *,
     architectures: Sequence[str] = COMPARED,
     seeds: Sequence[int] = (0, 1, 2),
