@@ -47,6 +47,7 @@ def test_checkpoints_are_reused_until_an_input_or_an_option_changes(call, job, t
 
     first = again()
     assert (again(), len(runs)) == (first, 1)
+    assert first[2].error.kind == "missing"
     assert vars(again()[2].error.exception) == vars(first[2].error.exception)
     again(confidence=0.99)
     shutil.copy(MALE_CLIP, clips / "a.wav")

@@ -3,16 +3,19 @@
 import os
 import subprocess
 import sys
+from unittest import mock
 
 import fsspec
 import pytest
 from corpora import csv_rows, make_tree, read_tree
-from distributed import Client
+from distributed import Client, KilledWorker
 from moto.server import ThreadedMotoServer
 from support import FEMALE_CLIP, MALE_CLIP, run_command
 
 import voxtally
+from voxtally.audio.inputs import Input
 from voxtally.batch import tasks
+from voxtally.batch.cluster import _Submitted
 
 _QUIET = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
@@ -94,6 +97,12 @@ def test_a_worker_killed_in_mid_run_costs_nothing(cluster, tmp_path, monkeypatch
     assert [one.error for one in (first, *outcomes)] == [None] * 60
     list(voxtally.segment_archive(archive, tmp_path / "there", jobs=1))  # Sweeps any draft of the dead worker.
     assert read_tree(tmp_path / "there") == read_tree(tmp_path / "here")
+
+
+def test_files_whose_workers_all_die_fail_and_name_the_last():
+    death = KilledWorker("task", mock.Mock(address="tcp://node7:1"), 3)
+    (error,) = _Submitted(mock.Mock(**{"result.side_effect": death}), [Input("a.wav", "a.wav")]).result()
+    assert (error.kind, "tcp://node7:1" in error.cause) == ("crashed", True)
 
 
 def test_a_missing_scheduler_file_is_an_error_not_a_wait(tmp_path):

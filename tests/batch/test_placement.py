@@ -212,6 +212,12 @@ def test_a_correction_is_not_taken_for_other_audio_of_the_same_size_or_for_anoth
     assert segment("g", end=0.2)[0].set_aside
 
 
+def test_an_edit_that_is_saved_in_mid_run_is_not_lost():
+    record("g/show.wav", 1)
+    segment("g")
+    assert segment("g", min_pause=2, progress=lambda *_: correct("r/show.wav.csv"))[0].set_aside
+
+
 def test_a_slip_in_a_correction_is_an_error_that_leaves_it_alone(tmp_path):
     record("g/show.wav", 1)
     segment("g")

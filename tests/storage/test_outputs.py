@@ -43,12 +43,14 @@ def test_a_killed_runs_draft_does_not_block_the_next(tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["new"]
 
 
-def test_standard_output_by_name_is_appended_to(tmp_path):
+@pytest.mark.parametrize("name", ["/dev/stdout", "link"])
+def test_standard_output_by_name_is_appended_to(name, tmp_path):
+    (tmp_path / "link").symlink_to("/dev/stdout")
     (log := tmp_path / "log.txt").write_text("yesterday\n")
     with open(log, "a") as file:
-        subprocess.run([*COMMAND, "classify", FEMALE_CLIP, "-f", "csv", "-o", "/dev/stdout"], stdout=file, check=True)
+        subprocess.run([*COMMAND, "classify", FEMALE_CLIP, "-f", "csv", "-o", tmp_path / name], stdout=file, check=True)
     assert log.read_text().startswith("yesterday\npath,label")
-    assert os.listdir(tmp_path) == ["log.txt"]
+    assert sorted(os.listdir(tmp_path)) == ["link", "log.txt"]
 
 
 @given(text=st.text(st.sampled_from("ab,\në张"), max_size=20), block=st.integers(1, 8))

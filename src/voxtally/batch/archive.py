@@ -174,7 +174,7 @@ class ArchiveJob(Job[Saved]):
 
     def _prepare(self, case: _Case, timeline: Timeline) -> bytes:
         """Write the record, and return what the timeline is to hold."""
-        own, buffer = case.own, io.StringIO()
+        own, buffer = replace(case.own), io.StringIO()  # Read anew, since it may have been edited in the meantime.
         write_timeline(timeline, buffer, self.output_format, source=case.item.name)
         content = buffer.getvalue().encode(errors="surrogateescape")
         if case.misread and not _is_remnant(records.read_bytes(own.path), content):

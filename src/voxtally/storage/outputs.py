@@ -13,6 +13,7 @@ from voxtally.storage.locations import StrPath, is_object_store, is_url
 from voxtally.storage.remote import open_store
 
 _DESCRIPTOR = re.compile(r"/(?:dev|proc/self)/fd/(\d+)")
+_STANDARD = {"/dev/stdout": 1, "/dev/stderr": 2}
 _BLOCK_BYTES = 1 << 20
 _SYNCS_AT_ONCE = 16
 
@@ -83,7 +84,9 @@ def is_stream(path: str) -> bool:
 def _descriptor_of(path: str) -> int | None:
     if numbered := _DESCRIPTOR.fullmatch(path):
         return int(numbered[1])
-    return {"/dev/stdout": 1, "/dev/stderr": 2}.get(path)
+    if path not in _STANDARD and os.path.islink(path) and os.path.exists(path):  # A container's log often is one.
+        return _descriptor_of(os.path.join(os.path.dirname(path), os.readlink(path)))
+    return _STANDARD.get(path)
 
 
 @contextmanager
