@@ -174,7 +174,8 @@ class ArchiveJob(Job[Saved]):
 
     def _prepare(self, case: _Case, timeline: Timeline) -> bytes:
         """Write the record, and return what the timeline is to hold."""
-        own, buffer = replace(case.own), io.StringIO()  # Read anew, since it may have been edited in the meantime.
+        own = replace(case.own) if case.own.digest else case.own  # Read anew: it may have been edited meanwhile.
+        buffer = io.StringIO()
         write_timeline(timeline, buffer, self.output_format, source=case.item.name)
         content = buffer.getvalue().encode(errors="surrogateescape")
         if case.misread and not _is_remnant(records.read_bytes(own.path), content):

@@ -60,10 +60,11 @@ def read_record(location: str) -> dict[str, Any]:
 def write_record(location: str, record: dict[str, Any]) -> None:
     content = json.dumps({"format_version": FORMAT_VERSION, **record}).encode() + b"\n"
     # A torn record is not valid JSON, so a new, local one can do without the cost of being written whole.
-    is_new = not (locations.is_url(location) or os.path.exists(location))
-    if is_new and not os.path.isdir(folder := os.path.dirname(location)):
-        os.makedirs(folder, exist_ok=True)
-    with naming(location), open(location, "wb") if is_new else write_whole(location, "wb") as file:
+    if not locations.is_url(location):
+        with suppress(FileExistsError, FileNotFoundError), naming(location), open(location, "xb") as file:
+            file.write(content)
+            return
+    with write_whole(location, "wb") as file:
         file.write(content)
 
 

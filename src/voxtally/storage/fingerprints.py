@@ -39,10 +39,11 @@ def content_digest(path: str) -> str | None:
     """Of all of a local file up to 8 MB, and of as much, evenly spread, of a larger one. None for anything else."""
     if os.path.isfile(path):
         with suppress(OSError), open(path, "rb", buffering=0) as file:
-            digest, last = hashlib.sha256(), max(os.fstat(file.fileno()).st_size - _PIECE_BYTES, 0)
+            size = os.fstat(file.fileno()).st_size
+            digest, last = hashlib.sha256(size.to_bytes(8)), max(size - _PIECE_BYTES, 0)
             count = min(-(-last // _PIECE_BYTES) + 1, _PIECES)
             for index in range(count):
                 file.seek(index * _PIECE_BYTES if count < _PIECES else index * last // (count - 1))
-                digest.update(file.read(_PIECE_BYTES))
+                digest.update(zlib.crc32(file.read(_PIECE_BYTES)).to_bytes(4))  # Far cheaper than hashing it all.
             return digest.hexdigest()[:32]
     return None
