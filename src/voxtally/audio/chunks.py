@@ -31,6 +31,8 @@ class Chunk:
 
     def cut(self, start: float, end: float) -> "Chunk":
         """What it holds between those times."""
+        if start <= self.start and self.end + self.missing <= end:
+            return self
         # The nudge settles a time halfway between two samples in one way, however `self.start` was added up.
         first, last = (round(min(max(time - self.start, 0), self.seconds) * self.rate + 0.01) for time in (start, end))
         missing = max(min(self.end + self.missing, end) - max(self.end, start), 0) if self.missing else 0.0

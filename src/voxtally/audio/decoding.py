@@ -1,5 +1,6 @@
 """Decode a file to its last byte, with any files that were joined to it."""
 
+import io
 import re
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack
@@ -9,7 +10,7 @@ import numpy as np
 
 from voxtally.audio.chunks import SAMPLE_RATE, Chunk, Cursor, check_rate
 from voxtally.audio.extents import Link, find_opening, link_at
-from voxtally.audio.files import peek, section, size_of
+from voxtally.audio.files import peek, section
 from voxtally.audio.transport import is_transport_stream
 from voxtally.errors import AudioError
 
@@ -22,7 +23,7 @@ def decode(
     file: IO[bytes], cursor: Cursor, track: int | None, sample_rate: float | None
 ) -> Generator[Chunk, None, None]:
     """`sample_rate` is that of a file with no header."""
-    size, offset, time, is_certain = size_of(file), 0, 0.0, True
+    size, offset, time, is_certain = file.seek(0, io.SEEK_END), 0, 0.0, True
     while True:
         link = link_at(file, offset, size, time)
         with ExitStack() as stack:

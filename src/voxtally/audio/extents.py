@@ -11,7 +11,7 @@ from voxtally.audio.transport import end_of_programmes, is_transport_stream
 
 _OGG_OPENING = rb"OggS\0\x02\0{8}"
 # Each is long enough not to turn up by chance. Each begins with fixed bytes, which are quick to find.
-OPENINGS = (
+_OPENINGS = (
     rb"RIFF....(?:WAVE|AVI )",
     rb"RF64\xff{4}WAVE",
     rb"riff\x2e\x91\xcf\x11",
@@ -25,7 +25,8 @@ OPENINGS = (
     rb"\x30\x26\xb2\x75\x8e\x66\xcf\x11",
     rb"ftyp(?<=\0\0\0.ftyp)[ -~]{4}",  # Four bytes into the file.
 )
-TAG_OPENING = rb"ID3[\x02-\x04]\0\0[\0-\x7f]{4}[A-Z]{2}"
+OPENING = b"|".join(_OPENINGS)
+OPENING_OR_TAG = OPENING + rb"|ID3[\x02-\x04]\0\0[\0-\x7f]{4}[A-Z]{2}"
 OGG_PAGE = re.compile(rb"OggS\0[\0-\x07](.{8})(.{4})", re.DOTALL)  # With its clock and its stream's serial number.
 OGG_PAGE_BYTES = 1 << 16  # At most.
 _OPENING_BYTES = 16
@@ -55,10 +56,11 @@ class _Extent(NamedTuple):
 
 
 def link_at(file: IO[bytes], offset: int, size: int, origin: float) -> Link:
-    rest = size - offset
-    end, runs_on, seconds = _extent_of(section(file, offset, size), rest)
-    own = min(end or rest, rest)
-    return Link(section(file, offset, offset + own), own, origin, end is not None, (end or 0) > rest, runs_on, seconds)
+    rest, rest_size = section(file, offset, size) if offset else file, size - offset
+    end, runs_on, seconds = _extent_of(rest, rest_size)
+    if end and end < rest_size:
+        return Link(section(file, offset, offset + end), end, origin, has_stated_size=True)
+    return Link(rest, rest_size, origin, bool(end), (end or 0) > rest_size, runs_on, seconds)
 
 
 def _extent_of(file: IO[bytes], size: int) -> _Extent:
@@ -84,13 +86,13 @@ def _opens_a_file(file: IO[bytes], offset: int) -> bool:
     return find_opening(file, offset, offset + 1) is not None
 
 
-def find_opening(file: IO[bytes], first: int, last: int, openings: tuple[bytes, ...] = OPENINGS) -> int | None:
+def find_opening(file: IO[bytes], first: int, last: int, opening: bytes = OPENING) -> int | None:
     """The first offset from `first` up to `last` at which a file with a header begins."""
     for offset in range(first, last, _SCAN_BYTES):
         count = min(_SCAN_BYTES, last - offset)
         data = peek(file, offset, count + _OPENING_BYTES)
-        found = filter(None, (re.search(opening, data, re.DOTALL) for opening in openings))
-        if (at := min((match.start() - 4 * match[0].startswith(b"ftyp") for match in found), default=count)) < count:
+        found = re.search(opening, data, re.DOTALL)
+        if found and (at := found.start() - 4 * found[0].startswith(b"ftyp")) < count:
             return offset + at
     return None
 
@@ -161,7 +163,7 @@ def _end_of_ogg(file: IO[bytes], size: int) -> int | None:
     tail = OGG_PAGE.findall(peek(file, max(size - OGG_PAGE_BYTES, 0), OGG_PAGE_BYTES))
     if not (openers and tail) or tail[-1][1] in {page[2] for page in openers}:
         return None
-    return find_opening(file, openers[-1].end(), size, (_OGG_OPENING,))
+    return find_opening(file, openers[-1].end(), size, _OGG_OPENING)
 
 
 def _end_of_segment(head: bytes) -> int | None:

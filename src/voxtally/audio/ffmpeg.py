@@ -12,7 +12,7 @@ import numpy as np
 
 from voxtally.audio.chunks import CHUNK_SAMPLES, SAMPLE_RATE, Chunk, Cursor, check_rate, full_scale
 from voxtally.audio.containers import open_link, promised_seconds
-from voxtally.audio.extents import OPENINGS, TAG_OPENING, Link, find_opening
+from voxtally.audio.extents import OPENING, OPENING_OR_TAG, Link, find_opening
 from voxtally.audio.gaps import ByteGaps, ClockGaps
 from voxtally.audio.seeking import ClockSeeker, FrameSeeker
 from voxtally.audio.tracks import choose_track
@@ -65,7 +65,8 @@ class Decoder:
         settled = -_OGG_PAGE_PACKETS if decoder.name == "vorbis" else 0
         # FFmpeg makes up frames from whatever follows a FLAC file.
         last_sample = (self._link.promised_seconds or math.inf) - 1e-6 if decoder.name == "flac" else math.inf
-        frame = None
+        frame, fifo, size = None, self._fifo, self._link.size
+        end, leap_before = cursor.end - origin, cursor.start - origin - _SHORTEST_LEAP
         packets = self._packets()
         for packet in packets:
             try:
@@ -90,22 +91,25 @@ class Decoder:
             for frame in frames:
                 frame.pts = None
                 try:
-                    self._fifo.write(frame)
+                    fifo.write(frame)
                 except ValueError:  # The rate or the channels have changed.
                     yield from self._drain(position)
-                    self._fifo = av.AudioFifo()
-                    self._fifo.write(frame)
+                    fifo = self._fifo = av.AudioFifo()
+                    fifo.write(frame)
                 position += frame.samples / frame.rate
             self._last = packet
-            if self._fifo.samples >= CHUNK_SAMPLES or origin + position >= cursor.end:
+            if fifo.samples >= CHUNK_SAMPLES or position >= end:
                 yield from self._drain(position)
-            if origin + position + _SHORTEST_LEAP < cursor.start and (settled := settled + 1) > _SETTLING_PACKETS:
+                end, leap_before = cursor.end - origin, cursor.start - origin - _SHORTEST_LEAP
+            if position < leap_before and (settled := settled + 1) > _SETTLING_PACKETS:
                 yield from self._drain(position)
                 seconds = sum(one.samples / one.rate for one in frames)
                 landing = yield from self._leap(packets, seconds, position)
                 if has_moved := landing != position:
                     position, has_leapt, is_adrift = landing, True, True
                     yield self._nothing(position)
+                if self._link.size < size:
+                    break
                 settled = 0 if has_moved else -_RETRY_PACKETS
         if frame is None:
             if failed:
@@ -119,15 +123,14 @@ class Decoder:
 
     def _packets(self) -> Iterator[_Packet]:
         """Every packet that can be read. A demuxer that stumbles often finds its feet on the next try."""
-        failures, size = 0, self._link.size
+        failures = 0
         while True:
             try:
                 for packet in self._container.demux(self._stream):
                     failures = 0
                     yield packet
-                    if self._link.size < size:
-                        return
-                if not self._link.has_stated_size:
+                if not self._link.has_stated_size and self._last:
+                    self._scanned = max(self._scanned, (self._last.pos or 0) + self._last.size)
                     self._meets_next_link(None)
                 return
             except av.FFmpegError as error:
@@ -145,8 +148,8 @@ class Decoder:
         first = max(self._scanned, (self._last.pos or 0) + 1)
         last = min((packet.pos or 0) + packet.size if packet else first + _LONGEST_SCAN, self._link.size)
         # In other formats, a tag may stand anywhere.
-        openings = (*OPENINGS, TAG_OPENING) if self._container.format.name in ("flac", "ogg") else OPENINGS
-        if (opening := find_opening(self._link.file, first, last, openings)) is None:
+        pattern = OPENING_OR_TAG if self._container.format.name in ("flac", "ogg") else OPENING
+        if (opening := find_opening(self._link.file, first, last, pattern)) is None:
             self._scanned = max(first, last)
             return False
         self._link.size = opening
@@ -197,5 +200,5 @@ def _samples_of(frame: av.AudioFrame) -> np.ndarray:
         count = frame.samples * frame.layout.nb_channels // len(frame.planes)
         samples = np.stack([np.frombuffer(plane, np.int64, count) for plane in frame.planes]) * 2.0**-63
     else:
-        samples = frame.to_ndarray()
+        samples = frame.to_ndarray(copy=len(frame.planes) > 1)
     return full_scale(samples if frame.format.is_planar else samples.reshape(frame.samples, -1).T)

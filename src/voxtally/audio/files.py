@@ -44,17 +44,9 @@ def peek(file: IO[bytes], offset: int, count: int) -> bytes:
     return data
 
 
-def size_of(file: IO[bytes]) -> int:
-    resume = file.tell()
-    size = file.seek(0, io.SEEK_END)
-    file.seek(resume)
-    return size
-
-
 def section(file: IO[bytes], start: int, end: int) -> IO[bytes]:
     """Those bytes as a file of their own."""
-    file.seek(start)
-    return file if (start, end) == (0, size_of(file)) else io.BufferedReader(_Section(file, start, end))
+    return io.BufferedReader(_Section(file, start, end))
 
 
 class _Section(io.RawIOBase):

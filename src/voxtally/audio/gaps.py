@@ -35,7 +35,9 @@ class ClockGaps:
         failed, self._failed_seconds = self._failed_seconds, 0.0
         if (stamp := frame.pts) is None:
             return min(failed, _LONGEST_GAP)
-        gap = self._jump(packet, stamp, position)
+        gap = stamp * self._tick - self._origin - position
+        if self._is_broadcast or not -_SMALLEST_GAP < gap < _SMALLEST_GAP:
+            gap = self._jump(packet, stamp, position)
         if gap > _SMALLEST_GAP or (failed and gap > 0):
             self._lead = 0.0
             return gap

@@ -7,6 +7,7 @@ import numpy as np
 from voxtally.errors import AudioError
 
 _LOUDEST = 1e10  # Above floats scaled as 32-bit integers; squares of more would overflow.
+_PROBED_SAMPLES = 1_500
 _PROBE_RATE = 3_400  # Hz. Differences between samples this far apart keep a voice, and lose most of any hum.
 _USUAL_SIX = ("FL", "FR", "FC", "LFE", "BL", "BR")  # What players take six channels for, unless the file says.
 # Dialogue is in the centre. No channel is dropped, since some formats call any six microphones 5.1.
@@ -38,14 +39,16 @@ def _weights(channels: int, speakers: tuple[str, ...]) -> np.ndarray:
 
 def _cancels(samples: np.ndarray, rate: float) -> np.ndarray:
     """Which channels are in opposite phase. An offset or a hum that is opposite does not make the voice so."""
-    probe = np.ascontiguousarray(samples[:, :: max(round(rate / _PROBE_RATE), 1)])
-    changes = probe[:, 1:] - probe[:, :-1]
-    loudest = int(np.einsum("ij,ij->i", changes, changes).argmax())
-    cancels = _oppose(changes, loudest)
-    # Microphones that stand apart are opposite in some high band, and their sum is still the better mix.
-    return cancels & _oppose(probe - probe.mean(axis=1, keepdims=True), loudest) if cancels.any() else cancels
+    step = samples.shape[1] // _PROBED_SAMPLES | 1
+    probe = np.array(samples[:, ::step], order="C")
+    probe -= probe.sum(axis=1, keepdims=True) / max(probe.shape[1], 1)
+    products = probe @ probe.T
+    loudest = int(products.diagonal().argmax())
+    if (cancels := _oppose(products, loudest)).any():
+        changes = np.diff(samples[:, :: max(round(rate / _PROBE_RATE), 1)])
+        cancels &= _oppose(changes @ changes.T, loudest)
+    return cancels
 
 
-def _oppose(channels: np.ndarray, reference: int) -> np.ndarray:
-    products = channels @ channels.T
+def _oppose(products: np.ndarray, reference: int) -> np.ndarray:
     return np.asarray(products[reference] < -0.5 * np.sqrt(products.diagonal() * products[reference, reference]))

@@ -64,7 +64,7 @@ class Audio:
             for chunk in chunks:
                 with naming_errors(self.name):
                     mono = mix_down(chunk.samples, chunk.rate, chunk.speakers) if chunk.seconds else chunk.samples[0]
-                yield replace(chunk, samples=mono[None], speakers=())
+                yield Chunk(mono[None], chunk.rate, chunk.start, (), chunk.lost, chunk.missing)
 
     def decode(self, cursor: Cursor) -> Generator[Chunk, None, None]:
         """The recording with all its channels, from the cursor or some time before it."""

@@ -8,7 +8,7 @@ from voxtally.audio.files import peek
 
 _PACKET = 188
 # A recording may begin in mid-packet. Blu-ray puts four more bytes before each packet, and some tuners 16 after.
-_PACKETS = re.compile(rb".{0,204}?(?:(?:G[^G].{186}){5}|(?:G[^G].{190}){5}|(?:G[^G].{202}){5})", re.DOTALL)
+_PACKETS = re.compile(rb"G[^G](?:(?:.{186}G[^G]){5}|(?:.{190}G[^G]){5}|(?:.{202}G[^G]){5})", re.DOTALL)
 _FIRST_TABLE = re.compile(rb"G\x40\0[\x10-\x1f]\0\0[\xb0-\xb3]")  # A packet that lists the programmes.
 _STAMPS = re.compile(
     rb"\0\0\x01[\xbd\xc0-\xef]..(?:[\x80-\xbf][\x80-\xff].|\xff{0,16}(?:[\x40-\x7f].)?)([\x21-\x3f]....)", re.DOTALL
@@ -23,7 +23,7 @@ _Programmes = dict[tuple[int, int], list[int]]
 
 
 def is_transport_stream(file: IO[bytes]) -> bool:
-    return bool(_PACKETS.match(peek(file, 0, 2048)))
+    return bool(_PACKETS.search(peek(file, 0, 6 * 204 + 2)))
 
 
 def clock_runs(file: IO[bytes], first: int, last: int, since: float, seconds: float) -> bool:
