@@ -1,6 +1,7 @@
 import io
 import subprocess
 import sys
+import time
 from functools import cache
 
 import av
@@ -13,6 +14,7 @@ from support import RATE, encode
 
 from voxtally import AudioError
 from voxtally.audio import ffmpeg
+from voxtally.audio.chunks import CHUNK_SAMPLES
 from voxtally.audio.inputs import Input
 from voxtally.audio.parts import iter_audio
 from voxtally.audio.reader import Audio, read_audio
@@ -183,6 +185,15 @@ class TestReadingAhead:
         assert started[0].returncode is not None
         dying = Audio(path, progress=lambda *_: started[1].kill(), read_ahead=True)
         assert np.array_equal(read_audio(dying), whole("damaged mp3"))
+
+    def test_a_decoder_that_is_far_ahead_waits(self, started, tmp_path):
+        samples = np.random.default_rng(0).integers(-3, 3, 110 * CHUNK_SAMPLES).astype(np.int16)
+        (tmp_path / "long").write_bytes(odd_files.wav(samples, container="FLAC") + odd_files.wav(samples[:200_000]))
+        blocks = iter(Audio(tmp_path / "long", read_ahead=True))
+        first = next(blocks)
+        time.sleep(0.5)
+        assert np.array_equal(np.concatenate([first, *blocks]) * 32768, np.r_[samples, samples[:200_000]])
+        assert len(started) == 1
 
     def test_its_error_is_the_usual_one(self, started, tmp_path):
         (tmp_path / "show").write_bytes(build("flac") + odd_files.video(None))

@@ -46,7 +46,7 @@ KINDS = {
     "mp2": ("mp2", "mp2"),
     "ts": ("mpegts", "mp2"),
 }
-_MIXED = "wav+mp3 mp3+wav m4a+wav flac+mp3 opus+mp3 opus+oga mp3+m4a wav+ts wav+mp2"
+_MIXED = "wav+mp3 mp3+wav m4a+wav flac+wav flac+mp3 opus+mp3 opus+oga mp3+m4a wav+ts wav+mp2"
 
 
 @pytest.mark.parametrize("kinds", [*(f"{kind}+{kind}" for kind in KINDS), *_MIXED.split()])

@@ -1,89 +1,97 @@
 """Decode in a second process, while this one runs the model.
 
-A thread would not do: PyAV takes Python's lock back several times for every packet, 150,000 packets an hour.
+A thread would not do: PyAV takes Python's lock back several times for each packet, and an hour has 150,000.
+The samples cross in shared memory, since a pipe would cost the decoder, which is the slower side, a third more.
 """
 
 from __future__ import annotations
 
+import mmap
 import os
 import pickle
-import queue
+import struct
 import subprocess
 import sys
-import threading
+import tempfile
+import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from itertools import islice
 from typing import IO
 
-from voxtally.audio.chunks import Chunk, Cursor
+import numpy as np
+
+from voxtally.audio.chunks import CHUNK_SAMPLES, Chunk, Cursor
 from voxtally.errors import AudioError
 
-_CHUNKS_AHEAD = 128  # About 30 MB, which is as much as the model takes at once.
-_PIPE_BYTES = 1 << 20
+Read = Callable[[Cursor], Iterable[Chunk]]
+
+# The shared memory holds the number of chunks taken so far, the request, and a ring of slots for samples.
+_TAKEN = struct.Struct("q")
+_SLOTS = 96  # Over two minutes of sound: about what is decoded while the model judges a batch.
+_SLOT_BYTES = 2 * 4 * CHUNK_SAMPLES
+_WAIT_SECONDS = 0.01
 
 
-def can_reopen(source: object) -> bool:
-    """Whether it is a file on disk that another process knows by the same name."""
-    is_path = isinstance(source, str | os.PathLike)
-    return is_path and os.path.isfile(path := os.fspath(source)) and not path.startswith(("/dev/", "/proc/"))  # type: ignore[call-overload]
-
-
-def take_over(read: Callable[[Cursor], Iterable[Chunk]], cursor: Cursor, own: Iterator[Chunk]) -> Iterator[Chunk]:
-    """What `read` gives in another process. If that fails, the rest comes from `own`, which gives the same chunks."""
-    count = 0
-    with suppress(OSError, EOFError, pickle.UnpicklingError), _start() as process:
-        assert process.stdin and process.stdout
-        try:
-            pickle.dump((read, cursor), process.stdin)
-            process.stdin.close()
-            while isinstance(reply := pickle.load(process.stdout), tuple):
-                chunk, cursor.stated_seconds = reply
-                count += 1
-                yield chunk
-        finally:
-            process.kill()
-        if reply:
-            raise reply
+def take_over(read: Read, cursor: Cursor, own: Iterator[Chunk]) -> Iterator[Chunk]:
+    """The mono chunks that `read` gives in another process. If that fails, the rest come from `own`, their twin."""
+    taken = 0
+    with suppress(OSError, EOFError, pickle.UnpicklingError), ExitStack() as stack:
+        shared, pipe = _start(pickle.dumps((read, cursor)), stack)
+        while (reply := pickle.load(pipe)) is not None:
+            if isinstance(reply, AudioError):
+                raise reply
+            if reply:
+                samples, cursor.stated_seconds, *rest = reply
+                samples = _slot(shared, taken, samples).copy() if isinstance(samples, int) else samples
+                _TAKEN.pack_into(shared, 0, taken := taken + 1)
+                yield Chunk(samples, *rest)
         return
-    yield from islice(own, count, None)
+    yield from islice(own, taken, None)
 
 
-def _start() -> subprocess.Popen[bytes]:
-    paths = {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
-    return subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        env={**os.environ, **paths, "OPENBLAS_NUM_THREADS": "1"},
-        pipesize=_PIPE_BYTES,
+def _start(request: bytes, stack: ExitStack) -> tuple[mmap.mmap, IO[bytes]]:
+    file = stack.enter_context(
+        open(os.memfd_create("voxtally"), "r+b") if hasattr(os, "memfd_create") else tempfile.TemporaryFile()  # noqa: SIM115
     )
+    file.truncate((1 + _SLOTS) * _SLOT_BYTES)
+    shared = stack.enter_context(mmap.mmap(file.fileno(), 0))
+    shared.write(_TAKEN.pack(0) + request)
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "OPENBLAS_NUM_THREADS": "1"}
+    command = [sys.executable, "-P", "-m", __name__]
+    process = subprocess.Popen(command, stdin=file, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=environment)
+    stack.enter_context(process)
+    stack.callback(process.kill)
+    assert process.stdout
+    return shared, process.stdout
 
 
-def _serve(requests: IO[bytes], pipe: IO[bytes]) -> None:
-    """Send each chunk, and then None or an error."""
-    read, cursor = pickle.load(requests)
-    replies: queue.Queue[object] = queue.Queue(_CHUNKS_AHEAD)
+def _slot(shared: mmap.mmap, number: int, length: int) -> np.ndarray:
+    return np.frombuffer(shared, np.float32, length, (1 + number % _SLOTS) * _SLOT_BYTES)[None]
 
-    def decode() -> None:
-        last: object = False  # A bug, which the other process will meet again and can show.
-        try:
-            for chunk in read(cursor):
-                replies.put((chunk, cursor.stated_seconds))
-            last = None
-        except AudioError as error:
-            last = error
-        finally:
-            replies.put(last)
 
-    threading.Thread(target=decode, daemon=True).start()
-    while (reply := replies.get()) is not False:
-        pickle.dump(reply, pipe, pickle.HIGHEST_PROTOCOL)
+def _serve(shared: mmap.mmap, pipe: IO[bytes]) -> None:
+    """Tell of each chunk, and then send None or an error."""
+
+    def send(reply: object) -> None:
+        pickle.dump(reply, pipe)
         pipe.flush()
-        if not isinstance(reply, tuple):
-            return
+
+    read, cursor = pickle.loads(shared[_TAKEN.size : _SLOT_BYTES])
+    bytes(8 << 20)  # Freeing a large block makes glibc keep smaller ones, and not fault them in for every chunk.
+    try:
+        for number, chunk in enumerate(read(cursor)):
+            while number >= _TAKEN.unpack_from(shared)[0] + _SLOTS:
+                send(())  # This fails once the other process has gone.
+                time.sleep(_WAIT_SECONDS)
+            if fits := chunk.samples.nbytes <= _SLOT_BYTES:
+                _slot(shared, number, chunk.samples.size)[:] = chunk.samples
+            samples = chunk.samples.size if fits else chunk.samples
+            send((samples, cursor.stated_seconds, chunk.rate, chunk.start, chunk.speakers, chunk.lost, chunk.missing))
+        send(None)
+    except AudioError as error:
+        send(error)
 
 
 if __name__ == "__main__":
-    _serve(sys.stdin.buffer, sys.stdout.buffer)
+    _serve(mmap.mmap(sys.stdin.fileno(), 0), sys.stdout.buffer)

@@ -129,8 +129,7 @@ class Decoder:
                 for packet in self._container.demux(self._stream):
                     failures = 0
                     yield packet
-                if not self._link.has_stated_size and self._last:
-                    self._scanned = max(self._scanned, (self._last.pos or 0) + self._last.size)
+                if not self._link.has_stated_size:
                     self._meets_next_link(None)
                 return
             except av.FFmpegError as error:

@@ -1,12 +1,21 @@
 """A source as a file that a decoder can move about in."""
 
 import io
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import IO, Any
 
 from voxtally.errors import AudioError, kind_of
 from voxtally.storage.sources import FileSource, open_binary
+
+OWN_DESCRIPTORS = ("/dev/fd/", "/dev/stdin", "/proc/self/")  # Paths that mean something else in another process.
+
+
+def can_reopen(source: object) -> bool:
+    """Whether it is a file on disk that another process knows by the same name."""
+    is_path = isinstance(source, str | os.PathLike)
+    return is_path and os.path.isfile(path := str(source)) and not path.startswith(OWN_DESCRIPTORS)
 
 
 def open_seekable(source: FileSource, stack: ExitStack) -> IO[bytes]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import cast
 
+from voxtally.audio.files import OWN_DESCRIPTORS
 from voxtally.audio.reader import Audio, Progress, Source
 from voxtally.audio.sources import as_array, is_array
 from voxtally.errors import AudioError, ErrorKind
@@ -24,7 +25,6 @@ _NOT_AUDIO = frozenset(
     .uem .url .vtt .webp .xls .xlsx .xml .xz .yaml .yml .zip license readme
     """.split()  # noqa: SIM905
 )
-_OWN_DESCRIPTORS = ("/dev/fd/", "/dev/stdin", "/proc/self/")
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +43,7 @@ class Input:
     @property
     def is_portable(self) -> bool:
         """Whether another process could open it."""
-        return isinstance(self.source, str) and not self.source.startswith(_OWN_DESCRIPTORS)
+        return isinstance(self.source, str) and not self.source.startswith(OWN_DESCRIPTORS)
 
     def same_recording(self, other: "Input") -> bool:
         """Whether one pass of a decoder can serve both, whatever their times and channels."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from voxtally.audio.chunks import CHUNK_SAMPLES, Chunk, Cursor, Resampler, channels_first, check_rate, full_scale
 from voxtally.audio.decoding import decode
-from voxtally.audio.files import naming_errors, open_seekable
+from voxtally.audio.files import can_reopen, naming_errors, open_seekable
 from voxtally.audio.mixing import mix_down
 from voxtally.audio.sources import Source, decode_samples, unwrap
 from voxtally.errors import AudioError
@@ -94,13 +94,15 @@ class Audio:
 
     def _ahead(self, cursor: Cursor) -> Generator[Chunk, None, None]:
         """The mono chunks, from another process if the first shows that this is worth it."""
-        from voxtally.audio import ahead
-
         with closing(self.mono_chunks(cursor)) as own:
             first = list(islice(own, 1))
             is_long = cursor.is_compressed and (self._expected_seconds(cursor) or 0) >= _SHORTEST_READ_AHEAD
-            if is_long and ahead.can_reopen(self.source):
-                yield from ahead.take_over(replace(self, progress=None).mono_chunks, cursor, chain(first, own))
+            if is_long and can_reopen(self.source):
+                from voxtally.audio import ahead
+
+                yield from ahead.take_over(
+                    replace(self, source=str(self.source), progress=None).mono_chunks, cursor, chain(first, own)
+                )
             else:
                 yield from chain(first, own)
 
