@@ -80,6 +80,7 @@ def test_progress_reaches_the_total_and_can_cancel():
 
 _SHORT = NOISE[:4000] / 32768
 _KINDS = [("mp3", "libmp3lame"), ("ipod", "aac"), ("webm", "libopus"), ("mpegts", "mp2"), ("wav", "pcm_s16le")]
+_KINDS += [("flac", "flac"), ("ogg", "libopus"), ("adts", "aac")]
 
 
 @settings(max_examples=300)

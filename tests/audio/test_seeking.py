@@ -1,3 +1,4 @@
+import contextlib
 import io
 import subprocess
 import sys
@@ -143,6 +144,21 @@ def test_parts_far_apart_come_from_one_pass(tmp_path_factory, name, parts):
         samples = read_audio(audio)
         assert len(samples) == pytest.approx((item.part.end - item.part.start) * RATE, abs=1)
         assert_is_cut_from(samples, whole(name), item.part.start, most_lag=int(item.part.start > 0))
+
+
+@settings(max_examples=100)
+@given(
+    st.sampled_from([*PLAIN, "joined ogg", "joined flac", "joined ts"]),
+    st.lists(st.tuples(st.floats(0, 0.999), st.binary(min_size=1, max_size=8)), max_size=10),
+    st.floats(0.5, 1.5),
+)
+def test_a_leap_in_a_mangled_file_gives_audio_or_a_clear_error(name, edits, kept):
+    data = bytearray(build(name))
+    for where, junk in edits:
+        at = int(where**4 * len(data))
+        data[at : at + len(junk)] = junk
+    with contextlib.suppress(AudioError):
+        assert len(read_audio(Audio(data[: int(kept * len(data))], part=Part(20, 21)))) <= RATE + 2
 
 
 def test_places_in_a_file_are_forgotten_when_it_changes(tmp_path):

@@ -83,6 +83,12 @@ def test_a_joined_file_that_cannot_be_read_is_an_error_and_a_tag_is_not():
         assert np.array_equal(read_audio(clip + trailer), read_audio(clip))
 
 
+def test_sound_past_a_damaged_size_is_still_read(tmp_path):
+    data = streamable_m4a(tone(300), tmp_path)
+    at = data.index(b"mdat") - 4
+    assert np.array_equal(read_audio(data[:at] + struct.pack(">I", 500) + data[at + 4 :]), read_audio(data))
+
+
 def streamable_m4a(samples, folder):
     with av.open(folder / "memo.m4a", "w", options={"movflags": "faststart"}) as container:
         container.mux(add_sound(container, samples, "aac", rate=RATE)())

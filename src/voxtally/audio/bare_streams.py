@@ -17,7 +17,8 @@ _BLOCK_BYTES = 1 << 17
 _HEADER_BYTES = 6
 _TELLING_FRAMES = 5  # So many in a row are no accident.
 _RUNS_REMEMBERED = 1024
-_EIGHTS, _TOP_BITS = [8 * byte for byte in range(256)], [byte >> 5 for byte in range(256)]
+_EIGHTS = [8 * byte or 1 << 30 for byte in range(256)]  # No frame is so small, and a size of 0 would never end.
+_TOP_BITS = [byte >> 5 for byte in range(256)]
 # In kbit/s, by whether it is MPEG-1 and by layer: ISO/IEC 11172-3 and 13818-3.
 _BIT_RATES = {
     (True, 2): (0, 32, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320, 384, 0),
@@ -101,12 +102,15 @@ def _mpeg_patterns(kind: int, rate_index: int, likeliest: int) -> list[tuple[int
 
 
 def _count_aac(data: bytes, header: bytes, most: int) -> tuple[int, int]:
-    """An ADTS header holds its frame's size in 13 bits. A size above 2,047 bytes ends the run."""
+    """An ADTS header holds its frame's size in 13 bits. A size above 2,047 bytes ends the run.
+
+    This loop is most of a leap's cost, so it checks one byte of each header.
+    """
     kind, high, low = header[2], _EIGHTS, _TOP_BITS
     count = at = size = 0
     with suppress(IndexError):
         for count in range(most + 1):  # noqa: B007
-            if data[at + 2] != kind or data[at] != 0xFF:
+            if data[at + 2] != kind:
                 break
             at += (size := high[data[at + 4]] + low[data[at + 5]])
         else:

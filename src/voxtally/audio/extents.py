@@ -58,9 +58,11 @@ class _Extent(NamedTuple):
 def link_at(file: IO[bytes], offset: int, size: int, origin: float) -> Link:
     rest, rest_size = section(file, offset, size) if offset else file, size - offset
     end, runs_on, seconds = _extent_of(rest, rest_size)
-    if end and end < rest_size:
+    if end is None or end >= rest_size:
+        return Link(rest, rest_size, origin, end is not None, (end or 0) > rest_size, runs_on, seconds)
+    if _is_foreign(section(file, offset + end, size)):
         return Link(section(file, offset, offset + end), end, origin, has_stated_size=True)
-    return Link(rest, rest_size, origin, bool(end), (end or 0) > rest_size, runs_on, seconds)
+    return Link(rest, rest_size, origin)  # The stated size may be the thing that is damaged.
 
 
 def _extent_of(file: IO[bytes], size: int) -> _Extent:
@@ -69,8 +71,8 @@ def _extent_of(file: IO[bytes], size: int) -> _Extent:
         return _of_wav(file, size)
     if head.startswith(b"RIFF") and head[8:12] == b"AVI " and head[4:8] not in (bytes(4), b"\xff" * 4):
         return _Extent(_end_of_chunks(file, 8 + int.from_bytes(head[4:8], "little"), size))
-    if head.startswith(b".snd") and (end := int.from_bytes(head[4:8]) + int.from_bytes(head[8:12])) < size:
-        return _Extent(end if _opens_a_file(file, end) else None)
+    if head.startswith(b".snd") and 0 < (end := int.from_bytes(head[4:8]) + int.from_bytes(head[8:12])) < size:
+        return _Extent(end)
     if head[4:8] == b"ftyp":
         return _Extent(_end_of_boxes(file, size))
     if head.startswith(b"\x1aE\xdf\xa3"):
@@ -123,14 +125,15 @@ def _of_wav_data(file: IO[bytes], size: int, start: int, length: int, byte_rate:
         return _Extent(end)
     for first in dict.fromkeys((end + length % 2, end)):  # Not every program pads an odd length.
         at = _end_of_chunks(file, first, size)
-        if first < at or size - at < _SHORTEST_REST * byte_rate or not _may_be_samples(section(file, at, size)):
+        if first < at or size - at < _SHORTEST_REST * byte_rate or _is_foreign(section(file, at, size)):
             return _Extent(min(at, size))
     return _Extent(runs_on=True)
 
 
-def _may_be_samples(rest: IO[bytes]) -> bool:
+def _is_foreign(rest: IO[bytes]) -> bool:
+    """Whether what follows a file is a tag or another file."""
     is_tag = peek(rest, 0, 8).startswith(_TAGS)
-    return not (is_tag or _opens_a_file(rest, 0) or is_transport_stream(rest) or begins_with_frames(rest))
+    return is_tag or _opens_a_file(rest, 0) or is_transport_stream(rest) or begins_with_frames(rest)
 
 
 def _end_of_chunks(file: IO[bytes], at: int, size: int) -> int:
@@ -151,7 +154,7 @@ def _end_of_boxes(file: IO[bytes], size: int) -> int | None:
         length = int.from_bytes(head[:4])
         if (length := int.from_bytes(head[8:]) if length == 1 else length) < 8:
             return None
-        if at + length > size and head[4:8] != b"mdat":
+        if at + length > size and head[4:8] not in (b"mdat", b"moof", b"moov"):
             break
         at += length
     return at or None

@@ -45,9 +45,14 @@ class FrameSeeker:
             (number, offset), self._run = self._run.find(self._file, max(number - _LAST_FRAMES, 0)), None
         if offset <= here:
             return position
-        self._container.seek(offset, unsupported_byte_offset=True)
-        # FFmpeg takes this packet for the file's first, and would trim the encoder's delay from it again.
-        landing = next(self._container.demux(audio=0))
+        try:
+            self._container.seek(offset, unsupported_byte_offset=True)
+            # FFmpeg takes this packet for the file's first, and would trim the encoder's delay from it again.
+            landing = next(self._container.demux(audio=0))
+        except av.FFmpegError as error:
+            raise AudioError(
+                "the file is damaged, and the start asked for cannot be reached", kind="damaged"
+            ) from error
         self._gaps.note_leap(offset + landing.size - here, landing)
         return self._run_start + (number + 1) * self._frame_seconds
 

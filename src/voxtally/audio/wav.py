@@ -1,6 +1,7 @@
 """The quick way through WAV files: libsndfile starts sooner than FFmpeg, and seeks exactly."""
 
 import math
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import IO
@@ -23,27 +24,31 @@ def decode(file: IO[bytes], origin: float, cursor: Cursor, stack: ExitStack) -> 
         sound = stack.enter_context(soundfile.SoundFile(file))
     except soundfile.SoundFileError:
         return None
-    # libsndfile does not tell which speaker each of many channels is for.
-    if (
-        not sound.frames
-        or sound.channels > 2
-        or not sound.subtype.startswith(("PCM", "FLOAT", "DOUBLE", "ULAW", "ALAW"))
-    ):
+    if not sound.frames or not sound.subtype.startswith(("PCM", "FLOAT", "DOUBLE", "ULAW", "ALAW")):
         return None
     head = peek(file, file.tell(), _SNIFFED_BYTES)
     if sound.subtype == "PCM_16" and (head.startswith(b"\x0b\x77") or any(sync in head for sync in _DISGUISED)):
         return None
     cursor.stated_seconds = origin + sound.frames / sound.samplerate
-    return _chunks(sound, origin, cursor)
+    return _chunks(sound, origin, cursor, _speakers(file, sound.channels) if sound.channels > 2 else ())
 
 
-def _chunks(sound: soundfile.SoundFile, origin: float, cursor: Cursor) -> Iterator[Chunk]:
+def _speakers(file: IO[bytes], channels: int) -> tuple[str, ...]:
+    """From the header's channel mask, which soundfile does not tell. Only the first three speakers need names."""
+    found = re.search(rb"fmt .{4}\xfe\xff.{18}(.{4})", peek(file, 0, _SNIFFED_BYTES), re.DOTALL)
+    if not (mask := int.from_bytes(found[1], "little") if found else 0):
+        return ()
+    front = [name for bit, name in enumerate(("FL", "FR", "FC")) if mask >> bit & 1]
+    return (*front, *[""] * (channels - len(front)))
+
+
+def _chunks(sound: soundfile.SoundFile, origin: float, cursor: Cursor, speakers: tuple[str, ...]) -> Iterator[Chunk]:
     dtype, rate, at = "int16" if sound.subtype == "PCM_16" else "float32", sound.samplerate, 0
     while True:
         if (wanted := min(int((cursor.start - origin) * rate), sound.frames)) > at:
             at = sound.seek(wanted)
         count = min(4 * CHUNK_SAMPLES // sound.channels, max((cursor.end - origin) * rate - at, 0) + 2)
         block: np.ndarray = sound.read(math.floor(count), dtype, always_2d=True)
-        yield Chunk(full_scale(block).T, rate, origin + at / rate)
+        yield Chunk(full_scale(block).T, rate, origin + at / rate, speakers)
         if not len(block) or (at := at + len(block)) >= sound.frames:
             return
