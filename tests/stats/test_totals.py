@@ -2,7 +2,7 @@ import json
 import re
 
 import pytest
-from corpora import SUFFIXES, csv_rows, make_tree, timelines
+from corpora import SUFFIXES, conversation, csv_rows, make_tree, save_wav, timelines
 from hypothesis import given, settings
 from support import run_command
 
@@ -54,21 +54,101 @@ def test_a_schedule_splits_recordings_into_programmes(results):
     assert speech(voxtally.tally(results, "weekday", **options)) == {"1 Mon": 1800, "2 Tue": 1900}
 
 
+def test_weeks_are_those_of_iso_8601(tmp_path):
+    for day in ("2024-12-29", "2024-12-30", "2025-01-05"):
+        (tmp_path / f"{day}.csv").write_text(HEADER + "0,10,female,\n")
+    assert speech(voxtally.tally(tmp_path, "week", time_pattern="%Y-%m-%d")) == {"2024-W52": 10, "2025-W01": 20}
+
+
 @pytest.mark.parametrize(
     ("by", "options", "cause"),
     [
-        ("channel", {}, "no column 'channel'"),
+        ("channel", {}, "no column 'channel'.*Group by recording, folder, hour"),
         ("day", {}, "with time_pattern="),
-        ("hour", {"time_pattern": "%Y%m%d"}, "no time like"),
-        ("day", {"metadata": "path,recorded_at\n2330.mp3,1/2/2025 9:00\n"}, "its day or its month first"),
-        ("show", {"metadata": "path,show\na/2330.mp3,x\nb/2330.mp3,y\n"}, "both a/2330.mp3 and b/2330.mp3"),
+        ("hour", {"time_pattern": "%Y-%m-%d"}, "no time of day.*with start_time="),
     ],
 )
-def test_a_grouping_that_cannot_be_known_is_not_guessed(by, options, cause, results, tmp_path):
-    if "metadata" in options:
-        (tmp_path / "table.csv").write_text(options["metadata"])
-        options = {"metadata": tmp_path / "table.csv"}
-    assert cause in voxtally.tally(results / "one" / "2025-03-31", by, **options).errors[0]
+def test_a_grouping_that_cannot_be_known_is_one_error(by, options, cause, results):
+    with pytest.raises(voxtally.FormatError, match=cause):
+        voxtally.tally(results, by, **options)
+
+
+def test_a_recording_that_fits_no_group_is_counted_as_missing_with_its_time(results):
+    (results / "two" / "undated.csv").write_text(HEADER + "0,70,female,\n70,90,music,\n")
+    found = voxtally.tally(results, ["folder:1", "hour"], time_pattern="%Y-%m-%d/%H%M")
+    assert "no time like" in found.errors[0]
+    assert [(row["folder:1"], row["hour"]) for row in found.rows() if row["missing_recordings"]] == [("two", "")]
+    assert (found.total.recordings, found.total.missing_recordings, found.total.missing_seconds) == (2, 1, 90)
+    assert voxtally.tally(results, "folder:1", time_pattern="%Y-%m-%d/%H%M").total.recordings == 3
+
+
+@pytest.mark.parametrize("output_format", ["table", "csv", "json", "html"])
+def test_every_format_says_what_is_missing(output_format, results):
+    (results / "one" / "lost.mp3.csv.failed").write_text("lost.mp3: not an audio file\n")
+    torn = voxtally.Timeline((voxtally.Segment(0, 50, "male"), voxtally.Segment(50, 60, "silence")), 7.5)
+    voxtally.save_timeline(torn, results / "two" / "torn.json")
+    done = run_command("stats", results, "-f", output_format)
+    if output_format in ("csv", "json"):
+        (row,) = csv_rows(done.stdout) if output_format == "csv" else json.loads(done.stdout)
+        assert (float(row["missing_recordings"]), float(row["missing_seconds"])) == (1, 7.5)
+    else:
+        assert "1 of 4 recordings, of unknown length, and 7.5 s of damaged audio" in " ".join(done.stdout.split())
+    if output_format == "html":
+        assert all(text in done.stdout for text in ("one/lost.mp3", "not an audio file", "two/torn"))
+
+
+def test_damage_goes_to_the_groups_that_have_silence():
+    timeline = voxtally.Timeline((voxtally.Segment(0, 3600, "male"), voxtally.Segment(3600, 3700, "silence")), 40)
+    assert [group.missing_seconds for group in voxtally.tally(timeline, "hour").groups] == [0, 40]
+
+
+def test_subtotals_count_a_recording_once_in_each_group(results):
+    found = voxtally.tally(results, ["channel=folder:1", "hour"])
+    assert [(*one.key, one.recordings) for one in found.subtotals["channel"]] == [("one", 1), ("two", 1)]
+    assert [(*one.key, one.recordings) for one in found.subtotals["hour"]] == [("00", 2), ("01", 1)]
+
+
+def test_a_table_of_timelines_may_be_sorted_by_label(tmp_path):
+    (tmp_path / "all.csv").write_text("path,start,end,label\na,0,1,female\nb,0,2,female\na,1,4,male\n")
+    total = voxtally.tally(tmp_path / "all.csv").total
+    assert (total.recordings, total.female_share) == (2, 0.5)
+
+
+def test_each_model_and_tool_is_named(results):
+    voxtally.save_timeline(voxtally.Timeline((), model={"name": "mine", "version": "1"}), results / "own.json")
+    assert voxtally.tally(results).models == ("an unnamed model", "inaSpeechSegmenter", "mine 1")
+
+
+def test_results_may_come_from_standard_input(results):
+    done = run_command("stats", "-", "-f", "csv", stdin=(HEADER + "0,3,female,\n3,4,male,\n").encode("utf-16"))
+    assert csv_rows(done.stdout)[0]["female_share"] == "0.75"
+
+
+def test_results_may_come_from_memory(tmp_path):
+    female, male = (voxtally.Timeline((voxtally.Segment(0, 3, label),)) for label in ("female", "male"))
+    assert speech(voxtally.tally([female, male, female], "recording")) == {"0": 3, "1": 3, "2": 3}
+    named = voxtally.tally({"one/a": female, "one/b": list(male), "two/a": male}, "folder")
+    frame = named.to_pandas()
+    assert list(frame.columns) == named.columns
+    assert frame.set_index("folder")["female_share"].to_dict() == {"one": 0.5, "two": 0}
+    assert "<td>two</td>" in named._repr_html_()
+
+    sources = [make_tree(tmp_path / "in", ["a.wav", "b.wav"]), tmp_path / "gone.wav"]
+    batches = (
+        voxtally.segment_many(sources, jobs=1),
+        voxtally.classify_many(sources, jobs=1),
+        voxtally.segment_archive(sources, tmp_path / "out", jobs=1),
+    )
+    for outcomes in batches:
+        found = voxtally.tally(outcomes, "recording")
+        assert [(group.female_share, group.failed) for group in found.groups] == [(None, 1), (1, 0), (0, 0)]
+
+
+def test_a_batch_gives_the_same_groups_in_any_format(tmp_path):
+    make_tree(tmp_path / "in", ["one/a.wav", "two/a.wav"])
+    for name in ("csv", "json"):
+        list(voxtally.segment_archive(tmp_path / "in", tmp_path / name, name, jobs=1))
+        assert list(speech(voxtally.tally(tmp_path / name, "folder:1"))) == ["one", "two"]
 
 
 @settings(max_examples=10)
@@ -108,12 +188,14 @@ def test_a_bad_file_is_left_out_whole_and_named(results):
     done = run_command("stats", results, "--format", "csv")
     (row,) = csv_rows(done.stdout)
     assert (row["male_seconds"], row["female_share"], done.returncode) == ("100.0", "0.9677", 1)
+    assert (row["missing_recordings"], row["missing_seconds"]) == ("1", "500.0")
     assert "bad.csv, line 3: 'x' is not a number" in done.stderr
 
 
 def test_a_tally_may_be_kept_among_the_results_but_replaces_none(results):
-    for _ in range(2):
-        assert run_command("stats", results, "--by", "folder,hour", "-o", results / "totals.csv").returncode == 0
+    for name in ("totals.csv", "totals.json", "totals.txt", "totals.csv"):
+        assert run_command("stats", results, "--by", "folder,hour", "-o", results / name).returncode == 0
+    assert speech(voxtally.tally(results)) == {"": 3700}
     timeline = results / "two" / "2025-03-31" / "0900.csv"
     assert "also an input" in run_command("stats", results, "-o", timeline).stderr
     assert timeline.read_text().startswith("labels")
@@ -130,3 +212,49 @@ def test_names_stay_text_in_the_report_and_in_csv(tmp_path):
     page = (tmp_path / "report.html").read_text()
     assert not re.search(r"<(img|script|link)|https?:", page)
     assert all(text in page for text in ("&lt;img", "100.0%", "Children", voxtally.load_model().info["version"]))
+
+
+def speakers_result(*cues):
+    """Each cue is a start, an end and a speaker, whose name is their label and a digit."""
+    rows = [
+        {
+            "start": start,
+            "end": end,
+            "speaker": name,
+            "speaker_label": name[:-1],
+            "label": "unsure",
+            "speech_seconds": 0,
+        }
+        for start, end, name in cues
+    ]
+    seconds = {name: sum(end - start for start, end, other in cues if other == name) / 2 for *_, name in cues}
+    speakers = [{"speaker": name, "label": name[:-1], "speech_seconds": time} for name, time in seconds.items()]
+    return json.dumps({"speakers": speakers, "cues": rows}, indent=1)
+
+
+def test_speakers_and_their_turns_add_up_over_an_archive(tmp_path):
+    (tmp_path / "a.json").write_text(speakers_result((0, 10, "female1"), (9, 11, "male1"), (20, 24, "female2")))
+    (tmp_path / "b.json").write_text(speakers_result((0, 2, "female1"), (3590, 3596, "male1"), (3700, 3708, "male1")))
+    (row,) = voxtally.tally(tmp_path).rows()
+    expected = {"female_seconds": 8, "male_seconds": 8, "recordings": 2, "female_speakers": 3, "male_speakers": 2}
+    expected |= {"male_turns": 3, "female_median_turn_seconds": 4, "male_over_female": 1, "female_over_male": 0}
+    assert {column: row[column] for column in expected} == expected
+    assert [row["male_turns"] for row in voxtally.tally(tmp_path, "recording").rows()] == [1, 2]
+    by_hour = voxtally.tally(tmp_path, "hour").rows()
+    assert [(row["male_seconds"], row["male_turns"]) for row in by_hour] == [(4, None), (4, None)]
+    for output_format in ("table", "html"):
+        assert "male over female 1" in run_command("stats", tmp_path, "-f", output_format).stdout
+
+
+def test_what_speakers_writes_is_what_stats_reads(female_samples, male_samples, tmp_path):
+    save_wav(tmp_path / "talk.wav", conversation(female_samples, male_samples))
+    (tmp_path / "turns.csv").write_text("start,end,speaker\n0,4,a\n4,8,b\n")
+    run_command("speakers", "talk.wav", "turns.csv", "-o", "talk.json", cwd=tmp_path)
+    result = voxtally.classify_speakers(tmp_path / "talk.wav", tmp_path / "turns.csv")
+    for source in (tmp_path / "talk.json", result):
+        total = voxtally.tally(source).total
+        assert (total.seconds["female"], total.seconds["male"]) == (
+            result["a"].speech_seconds,
+            result["b"].speech_seconds,
+        )
+        assert total.conversation.to_dict() == result.conversation.to_dict()

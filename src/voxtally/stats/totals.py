@@ -3,134 +3,142 @@
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Hashable, Sequence
+
+import numpy as np
 
 from voxtally.batch.jobs import Outcome
-from voxtally.errors import Failure, FormatError
-from voxtally.results import SEGMENT_LABELS, SPEECH_LABELS, female_share
-from voxtally.stats.discovery import find_results
-from voxtally.stats.groups import Grouping, Key
-from voxtally.stats.metadata import Metadata, TimePattern
-from voxtally.stats.sources import FAILED, ResultReader
+from voxtally.results import SEGMENT_LABELS, Conversation
+from voxtally.stats.audit.answers import Answers
+from voxtally.stats.audit.estimates import ANSWERS, Estimate, estimate
+from voxtally.stats.audit.folder import Fingerprint
+from voxtally.stats.audit.strata import STRATA
+from voxtally.stats.figures import Group, Key
+from voxtally.stats.figures import Tally as Tally
+from voxtally.stats.groups import Grouping
+from voxtally.stats.metadata import Metadata, MetadataSource
+from voxtally.stats.sources import DAMAGED, FAILED, UNNAMED, Results, open_results
+from voxtally.stats.starts import Starts
+from voxtally.stats.sums import (
+    DIVIDED,
+    LEFT_OUT,
+    LEFT_OUT_TIME,
+    MICROSECONDS,
+    MOST_NAMED,
+    RECORDINGS,
+    ResultSums,
+    Sums,
+    View,
+)
 from voxtally.storage.locations import StrPath
 
-_RECORDINGS = "recordings"
-_TICKS = 1_000_000  # In a second. Whole numbers add up the same in any order.
-
-
-@dataclass(frozen=True, slots=True)
-class Group:
-    """The totals of one group. Speech that is `unsure`, or in a `mixed` clip, is undecided."""
-
-    key: Key
-    seconds: Mapping[str, float]
-    recordings: int
-    failed: int  # Recordings that have an error in place of a result.
-
-    @property
-    def female_share(self) -> float | None:
-        """female / (female + male), or None if neither speaks."""
-        return female_share(self.seconds)
-
-    @property
-    def speech_seconds(self) -> float:
-        return round(sum(self.seconds[label] for label in SPEECH_LABELS), 3)
-
-    @property
-    def unsure_share(self) -> float | None:
-        """Of all speech."""
-        return self.seconds["unsure"] / self.speech_seconds if self.speech_seconds else None
-
-
-@dataclass(frozen=True, slots=True)
-class Tally:
-    by: tuple[str, ...]
-    groups: tuple[Group, ...]  # Sorted by key.
-    total: Group
-    models: tuple[str, ...]  # Where the results say.
-    errors: tuple[str, ...]  # Of files that could not be read, and are left out whole.
-
-    @property
-    def columns(self) -> list[str]:
-        # Columns of later labels come last, so that the first ones keep their places.
-        older = [f"{label}_seconds" for label in ("female", "male", "unsure", "music", "noise", "silence")]
-        newer = [column for label in SEGMENT_LABELS if (column := f"{label}_seconds") not in older]
-        return [*self.by, *older[:2], "female_share", older[2], "unsure_share", *older[3:], _RECORDINGS, FAILED, *newer]
-
-    def rows(self, groups: Iterable[Group] | None = None) -> Iterator[dict[str, Any]]:
-        for group in self.groups if groups is None else groups:
-            shares = {"female_share": group.female_share, "unsure_share": group.unsure_share}
-            yield {
-                **{f"{label}_seconds": seconds for label, seconds in group.seconds.items()},
-                **{name: share and round(share, 4) for name, share in shares.items()},
-                _RECORDINGS: group.recordings,
-                FAILED: group.failed,
-                **dict(zip(self.by, group.key, strict=False)),
-            }
+FEWEST_ANSWERS = 30  # For a group's own corrected share.
 
 
 def tally(
-    results: StrPath | Iterable[StrPath],
+    results: Results,
     by: str | Sequence[str] = (),
     *,
-    metadata: StrPath | None = None,
+    metadata: "MetadataSource | None" = None,
     time_pattern: str | None = None,
+    date_order: str | None = None,
+    start_time: str | None = None,
+    schedule_times: str | None = None,
+    audit: StrPath | None = None,
     encoding: str | None = None,
     on_file: Callable[[Outcome[None]], None] | None = None,
 ) -> Tally:
     """Add up speaking time from results, by group.
 
     Args:
-        results: Files and folders of timelines, voxtally's or inaSpeechSegmenter's, verdicts or labelled manifests.
-        by: Any of recording, folder, folder:N, hour, day, weekday, month, year, or a column.
+        results: Files and folders of timelines, voxtally's or inaSpeechSegmenter's, verdicts, labelled manifests
+            or speakers. Or such results themselves: one, a list, a mapping by name, or a batch's outcomes.
+        by: Any of recording, folder, folder:N, hour, day, weekday, week, month, year, or a column.
             "channel=folder:1" gives a grouping another name.
-        metadata: A table with a `path` column, and more columns to group by.
+        metadata: A table with a `path` column, and more columns to group by: CSV, TSV, .xlsx or a DataFrame.
         time_pattern: How paths spell their start time, such as "%Y-%m-%d/%H%M".
-        encoding: Of text that is not Unicode.
+        date_order: "dmy", "mdy" or "ymd", for metadata whose dates fit more than one.
+        start_time: When recordings begin whose date alone is known, such as "00:00".
+        schedule_times: What a `start` or an `end` of 0:30 is in the metadata: "clock", "hours" or "minutes".
+        audit: The folder of an audit of these results, whose answers correct the share.
+        encoding: Of text that is neither Unicode nor Windows-1252.
         on_file: Called after each file, with its error if it has one.
+
+    Raises:
+        FormatError: If the groupings, the metadata or the audit do not fit the results. A result that cannot be read
+            raises nothing: it is counted as missing, and named in `errors`.
     """
-    paths = [os.fspath(path) for path in ([results] if isinstance(results, str | os.PathLike) else results)]
     by = tuple(dict.fromkeys([by] if isinstance(by, str) else by))
     names, groupings = [one.partition("=")[0] for one in by], [one.partition("=")[2] or one for one in by]
-    table = None if metadata is None else Metadata(os.fspath(metadata), encoding)
-    grouping = Grouping(groupings, table, None if time_pattern is None else TimePattern(time_pattern))
-    sums: defaultdict[Key | None, Counter[str]] = defaultdict(Counter)
-    models, errors = set[str](), []
-    for file in map(ResultReader, find_results(paths, [os.fspath(metadata)] if metadata else [])):
-        error = None
-        try:
-            for key, found in _add_up(file, grouping, encoding).items():
-                sums[key].update(found)
-            models |= file.models
-        except FormatError as problem:
-            error = Failure(problem if problem.is_about(file.path) else problem.within(file.path))
-            errors.append(error)
-        if on_file:
-            on_file(Outcome(file.path, None, error))
-    total = _group((), sums.pop(None, Counter()))
-    groups = sorted((_group(key, found) for key, found in sums.items() if key is not None), key=_natural)
-    return Tally(tuple(names), tuple(groups), total, tuple(sorted(models)), tuple(errors))
+    table = None if metadata is None else Metadata(metadata, encoding)
+    grouping = Grouping(groupings, table, Starts(table, time_pattern, date_order, start_time), schedule_times)
+    answers = None if audit is None else Answers(os.fspath(audit))
+
+    units = {name: one for name, one in zip(names, grouping.by, strict=True) if one in grouping.timed}
+    series = tuple(place for place, name in enumerate(names) if name not in units)[:1]
+    whole, alone = tuple(range(len(by))), {name: (place,) for place, name in enumerate(names)}
+    days, hours = (*series, len(by)), (*series, len(by) + 1)
+    views = list({(), whole, *alone.values(), *[days] * grouping.has_date, *[hours] * grouping.has_time})
+
+    sums: Sums = defaultdict(Counter)
+    conversations: defaultdict[tuple[View, Key], Conversation] = defaultdict(Conversation)
+    models, errors, fingerprint = set[str](), [], Fingerprint()
+    failures, damaged = list[tuple[str, str]](), list[tuple[str, float]]()
+    skipped = [os.fspath(one) for one in (metadata, answers and answers.path) if isinstance(one, str | os.PathLike)]
+    for reader in open_results(results, skipped, encoding):
+        found = ResultSums(reader, grouping, views, answers)
+        for group, cell in found.sums.items():
+            sums[group].update(cell)
+        for group, conversation in found.conversations.items():
+            conversations[group].add(conversation)
+        if found.error:
+            errors.append(found.error)
+        elif found.sums[(), ()][RECORDINGS]:
+            models |= reader.models or {UNNAMED}
+        failures += found.failures[: MOST_NAMED - len(failures)]
+        damaged += found.damaged[: MOST_NAMED - len(damaged)]
+        fingerprint = fingerprint.adding(found.stratifier)
+        if on_file and not reader.is_own_output:
+            on_file(Outcome(reader.path, None, found.error))
+    grouping.check_use()
+    if answers:
+        answers.check(fingerprint)
+
+    def groups_of(view: View) -> tuple[Group, ...]:
+        is_audited = answers is not None and view not in (days, hours)
+        groups = (
+            _group(key, cell, is_audited, conversations.get((one, key)))
+            for (one, key), cell in sums.items()
+            if one == view
+        )
+        return tuple(sorted(groups, key=_natural))
+
+    groups = groups_of(whole)
+    subtotals = {name: groups if view == whole else groups_of(view) for name, view in alone.items()}
+    total = _group((), sums[(), ()], answers is not None, conversations.get(((), ())))
+    named = tuple(sorted(models)), tuple(errors), subtotals, tuple(failures), tuple(damaged)
+    excerpts = answers.excerpts if answers else 0
+    return Tally(tuple(names), groups, total, *named, excerpts, groups_of(days), groups_of(hours), units)
 
 
-def _add_up(file: ResultReader, grouping: Grouping, encoding: str | None) -> dict[Key | None, Counter[str]]:
-    """The sums of each group, and of all under None."""
-    sums: defaultdict[Key | None, Counter[str]] = defaultdict(Counter)
-    latest: dict[Key | None, tuple[str, int]] = {}
-    for result in file.rows(encoding):
-        for group, seconds in grouping.cut(result):
-            for key in (group, None):
-                if latest.get(key) != (result.recording, result.clip):
-                    latest[key] = result.recording, result.clip
-                    sums[key][FAILED if result.label == FAILED else _RECORDINGS] += 1
-                sums[key][result.label] += round(seconds * _TICKS)
-    return sums
+def _group(key: Key, found: Counter[Hashable], is_audited: bool, conversation: Conversation | None) -> Group:
+    def seconds(name: str) -> float:
+        return round(found[name] / MICROSECONDS, 3)
+
+    counts = found[RECORDINGS], found[FAILED], found[LEFT_OUT]
+    audit = _estimate(found, FEWEST_ANSWERS if key else 1) if is_audited else None
+    times = {label: seconds(label) for label in SEGMENT_LABELS}
+    return Group(
+        key, times, *counts, seconds(LEFT_OUT_TIME), seconds(DAMAGED), audit, None if found[DIVIDED] else conversation
+    )
 
 
-def _group(key: Key, found: Counter[str]) -> Group:
-    seconds = {str(label): round(found[label] / _TICKS, 3) for label in SEGMENT_LABELS}
-    return Group(key, seconds, found[_RECORDINGS], found[FAILED])
+def _estimate(found: Counter[Hashable], fewest_answers: int) -> Estimate:
+    strata = range(len(STRATA))
+    counts = np.array([[found[stratum, answer] for answer in ANSWERS] for stratum in strata])
+    if counts.sum() < fewest_answers:
+        return Estimate(int(counts.sum()))
+    return estimate(np.array([found[stratum] for stratum in strata], float), counts)
 
 
 def _natural(group: Group) -> list[str]:
