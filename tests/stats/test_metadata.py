@@ -126,6 +126,18 @@ def test_a_schedule_may_go_by_the_clock(began, times, minutes):
     assert minutes("path,recorded_at,start,end,show\n" + "".join(rows), "show") == {"a": 14, "b": 106}
 
 
+@pytest.mark.parametrize(
+    "table",
+    [
+        "path,start,duration,show\n0600.mp3,0,420,a\n0600.mp3,420,4000,b\n",
+        "path,start,show\n0600.mp3,0:07:00,b\n0600.mp3,0,a\n",
+        "path,time,start,show\n0600.mp3,6:50,6:00,a\n0600.mp3,,6:57,b\n",
+    ],
+)
+def test_a_schedule_may_give_no_ends(table, minutes):
+    assert minutes(table, "show") == {"a": 14, "b": 106}
+
+
 def test_a_row_never_describes_another_folders_recording(minutes, results, tmp_path):
     assert minutes(two_rows("channel", "One", "Two"), "channel", results / "two") == {"Two": 60}
     assert minutes("path,channel\nD:\\radio\\two\\0600.mp3,Two\n", "channel", results / "two") == {"Two": 60}

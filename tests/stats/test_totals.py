@@ -196,6 +196,8 @@ def test_a_tally_may_be_kept_among_the_results_but_replaces_none(results):
     for name in ("totals.csv", "totals.json", "totals.txt", "totals.csv"):
         assert run_command("stats", results, "--by", "folder,hour", "-o", results / name).returncode == 0
     assert speech(voxtally.tally(results)) == {"": 3700}
+    with pytest.raises(voxtally.FormatError, match="this is a tally"):
+        voxtally.tally(results / "totals.csv")
     timeline = results / "two" / "2025-03-31" / "0900.csv"
     assert "also an input" in run_command("stats", results, "-o", timeline).stderr
     assert timeline.read_text().startswith("labels")

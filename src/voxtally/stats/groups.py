@@ -51,7 +51,7 @@ class Grouping:
         self._first = self._first or (reader, first.recording)
         own = {name for name in self.by if name not in self.described and first.cell(name) is not None}
         self._unseen -= own
-        if first.is_segment:  # A line of JSON may leave a key out, but a timeline lacks it.
+        if first.is_segment and first.end > first.start:  # A line of JSON may leave a key out, but a timeline lacks it.
             for name in self.by:
                 if name not in own and name not in self.described and not _is_built_in(name):
                     raise self._no_column(name, reader)

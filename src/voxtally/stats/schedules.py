@@ -10,12 +10,13 @@ from math import inf
 from typing import NamedTuple
 
 from voxtally.errors import FormatError
-from voxtally.formats.tables import Row
+from voxtally.formats.tables import Column, Row
 from voxtally.stats.dates import Moment, read_moments
 from voxtally.stats.metadata import Metadata
 from voxtally.stats.starts import Starts
 
 SCHEDULE_TIMES = ("clock", "hours", "minutes")
+_END = ("end", "stop")
 _HOUR, _DAY = 3600, 86400
 _TWO_PARTS = re.compile(r"\d+:\d\d")
 _HOUR_AND_MINUTE = re.compile(r"0\d{3}")
@@ -37,9 +38,14 @@ class Schedule:
         if schedule_times not in (None, *SCHEDULE_TIMES):
             raise ValueError(f"schedule_times must be one of {', '.join(SCHEDULE_TIMES)}, not {schedule_times!r}.")
         self._metadata, self._starts = metadata, starts
-        self._texts = metadata.texts("start", "end")
+        self._texts = metadata.texts("start", _END)
+        self._has_lengths = "start" in metadata.table and "duration" in metadata.table and _END not in metadata.table
         self._clocks: dict[str, Moment] = {}
         self._reading = schedule_times or self._choose_reading()
+        if self._has_lengths and (
+            self._reading == "clock" or any(map(_TWO_PARTS.fullmatch, metadata.texts("duration")))
+        ):
+            raise FormatError(metadata.table.name, "the unit of the column duration is unclear. Give a column end.")
         if self._reading == "clock":
             self._read_clocks()
             if self._texts and not starts.known()[1]:
@@ -60,8 +66,11 @@ class Schedule:
                 raise FormatError(f"the metadata does not say at what time {recording} began")
             slots = [slot for row in rows for slot in self._by_clock(row, began)]
         else:
-            slots = [Slot(self._since(row, "start", 0.0), self._since(row, "end", inf), row) for row in rows]
+            slots = list(map(self._since_start, rows))
         slots.sort(key=lambda slot: slot[:2])
+        for index, (one, other) in enumerate(pairwise(slots)):  # A row with a start and no end lasts until the next.
+            if one.end == inf and one.row["start"] and other.start > one.start:
+                slots[index] = one._replace(end=other.start)
         if backwards := next((slot for slot in slots if slot.end < slot.start), None):
             raise FormatError(backwards.row.where, "it ends before it starts")
         for one, other in pairwise(slots):
@@ -69,16 +78,22 @@ class Schedule:
                 raise FormatError(other.row.where, f"line {one.row.line} already describes some of this time")
         return slots
 
-    def _since(self, row: Row, column: str, default: float) -> float:
+    def _since_start(self, row: Row) -> Slot:
+        start = self._seconds(row, "start", 0.0)
+        end = start + self._seconds(row, "duration", inf) if self._has_lengths else self._seconds(row, _END, inf)
+        return Slot(start, end, row)
+
+    def _seconds(self, row: Row, column: Column, default: float) -> float:
         if (seconds := row.seconds(column)) is None:
             return default
         return seconds * 60 if self._reading == "hours" and _TWO_PARTS.fullmatch(row[column]) else seconds
 
     def _by_clock(self, row: Row, began: Moment) -> list[Slot]:
-        first, last = (self._clocks.get(row[column], Moment()) for column in ("start", "end"))
+        first, last = (self._clocks.get(row[column], Moment()) for column in ("start", _END))
         start, end = _after(began, first) or 0.0, _after(began, last)
         if end is None:
-            return [Slot(start, inf, row)]
+            is_on_already = start > _DAY / 2 and not (began.date and first.date)
+            return [Slot(start - _DAY, inf, row)] * is_on_already + [Slot(start, inf, row)]
         if began.date and first.date and last.date:
             return [Slot(start, end, row)]
         end = start % _DAY + ((end - start) % _DAY or _DAY)

@@ -141,6 +141,7 @@ class ResultReader:
         if table.keys == ["labels", "start", "stop"] and not self.models:
             self.models.add(PEER)
         may_fail, has_paths = "error" in table, "path" in table
+        row = None
         for row in table:
             if is_clips:
                 recording = row[("path", *AUDIO)] or self.recording
@@ -156,6 +157,8 @@ class ResultReader:
                 yield ResultRow(
                     recording, label, span.start, span.end, row.get, 0, _probability(row["female_probability"])
                 )
+        if row is None and not (is_clips or has_paths):  # The timeline of audio with no length.
+            yield ResultRow(self.recording, "", 0, 0)
 
     def _of_objects(self, objects: Iterable[tuple[int, dict[str, Any]]]) -> Iterator[ResultRow]:
         damage = self._file.damaged_seconds

@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable, Sequence
 import numpy as np
 
 from voxtally.batch.jobs import Outcome
+from voxtally.errors import FormatError
 from voxtally.results import SEGMENT_LABELS, Conversation
 from voxtally.stats.audit.answers import Answers
 from voxtally.stats.audit.estimates import ANSWERS, Estimate, estimate
@@ -82,7 +83,7 @@ def tally(
 
     sums: Sums = defaultdict(Counter)
     conversations: defaultdict[tuple[View, Key], Conversation] = defaultdict(Conversation)
-    models, errors, fingerprint = set[str](), [], Fingerprint()
+    models, errors, fingerprint, own_output = set[str](), [], Fingerprint(), ""
     failures, damaged = list[tuple[str, str]](), list[tuple[str, float]]()
     skipped = [os.fspath(one) for one in (metadata, answers and answers.path) if isinstance(one, str | os.PathLike)]
     for reader in open_results(results, skipped, encoding):
@@ -98,8 +99,12 @@ def tally(
         failures += found.failures[: MOST_NAMED - len(failures)]
         damaged += found.damaged[: MOST_NAMED - len(damaged)]
         fingerprint = fingerprint.adding(found.stratifier)
-        if on_file and not reader.is_own_output:
+        if reader.is_own_output:
+            own_output = reader.path
+        elif on_file:
             on_file(Outcome(reader.path, None, found.error))
+    if own_output and not sums[(), ()]:
+        raise FormatError(own_output, "this is a tally or an audit, and there are no results beside it")
     grouping.check_use()
     if answers:
         answers.check(fingerprint)
