@@ -22,8 +22,8 @@ def listen(answers):
     """Only the first recording is of a voice that sounds female. Each has half a second of silence at its start."""
     lines = ["excerpt,answer"]
     for row in csv_rows(answers.read_text()):
-        voice = "female" if row["path"] == "one/2025-03-31/0600.wav" else "male"
-        lines.append(f"{row['excerpt']},{voice if 0.5 < float(row['time']) < 2.9 else 'none'}")
+        voice, end = ("female", 2.9) if row["path"] == "one/2025-03-31/0600.wav" else ("male", 2.55)
+        lines.append(f"{row['excerpt']},{voice if 0.5 < float(row['time']) < end else 'none'}")
     answers.write_text("\n".join(lines))
 
 
