@@ -74,6 +74,15 @@ def test_a_broadcast_is_followed_through_a_change(second):
     assert [pitch_at(samples, time) for time in (1, 3, 5)] == [300, 500, 300]
 
 
+def test_no_frame_of_a_joined_flac_file_is_read_twice():
+    noise = np.random.default_rng(0).normal(0, 0.01, 6 * RATE)
+    files = [
+        encode(noise, "flac", "flac", rate=44_100, layout="stereo"),
+        odd_files.wav(noise, 22_050, container="FLAC"),
+    ]
+    assert read(b"".join(files))[1].duration == pytest.approx(12, abs=0.001)
+
+
 def test_a_joined_file_that_cannot_be_read_is_an_error_and_a_tag_is_not():
     clip = odd_files.wav(tone(300))
     with pytest.raises(AudioError, match=r"joined on at 2\.00 s, and is left unread: the file has no sound"):

@@ -63,7 +63,7 @@ class Decoder:
         decoder, gaps, cursor, origin = self._stream.codec_context, self._gaps, self._cursor, self._link.origin
         position, failed, has_leapt, is_adrift = 0.0, False, False, False
         settled = -_OGG_PAGE_PACKETS if decoder.name == "vorbis" else 0
-        # FFmpeg makes up frames from whatever follows a FLAC file.
+        # After a FLAC file's last frame, FFmpeg gives frames of the next file, and some of them twice.
         last_sample = (self._link.promised_seconds or math.inf) - 1e-6 if decoder.name == "flac" else math.inf
         frame, fifo, size = None, self._fifo, self._link.size
         end, leap_before = cursor.end - origin, cursor.start - origin - _SHORTEST_LEAP
@@ -77,8 +77,11 @@ class Decoder:
                 failed, settled = True, 0
                 gaps.note_failure(packet)
                 continue
-            if not frames:
-                continue
+            if len(frames) != 1:
+                if not frames:
+                    continue
+                if position + frames[0].samples / frames[0].rate > last_sample:
+                    del frames[1:]
             if is_adrift and isinstance(gaps, ClockGaps):
                 position, is_adrift = gaps.follow(packet, frames[0].pts, position), False
             gap = gaps.before(packet, frames[0], position)
