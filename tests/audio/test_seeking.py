@@ -58,6 +58,7 @@ PLAIN = {
     "m4a": lambda: encode(SWEEP, "ipod", "aac", rate=8_000),
     "opus": lambda: encode(SWEEP, "ogg", "libopus", rate=8_000),
     "flac": lambda: encode(SWEEP, "flac", "flac", rate=RATE),
+    "flac of no stated length": lambda: (data := build("flac"))[:22] + bytes(4) + data[26:],
     "mkv": lambda: encode(SWEEP, "matroska", "mp2", rate=32_000),
     "ts": lambda: encode(SWEEP, "mpegts", "mp2", rate=32_000, start=500),
     "aiff": lambda: odd_files.wav(SWEEP, container="AIFF"),

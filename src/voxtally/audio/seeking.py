@@ -50,9 +50,7 @@ class FrameSeeker:
             # FFmpeg takes this packet for the file's first, and would trim the encoder's delay from it again.
             landing = next(self._container.demux(audio=0))
         except av.FFmpegError as error:
-            raise AudioError(
-                "the file is damaged, and the start asked for cannot be reached", kind="damaged"
-            ) from error
+            raise AudioError("the file is damaged before the start asked for", kind="damaged") from error
         self._gaps.note_leap(offset + landing.size - here, landing)
         return self._run_start + (number + 1) * self._frame_seconds
 
@@ -68,8 +66,8 @@ class ClockSeeker:
 
     def reach(self, target: float) -> float:
         """How far towards the target the stamps can be trusted without decoding."""
-        if self._is_steady and self._container.duration:  # Only a decoder sees how the last packets are trimmed.
-            return min(target, self._container.duration / av.time_base - 1)
+        if self._is_steady:  # Only a decoder sees how the last packets are trimmed.
+            return min(target, (self._container.duration or sys.maxsize) / av.time_base - 1)
         return 0.0 if self._format in ("ogg", "flac") else target  # FFmpeg may read on into another file.
 
     def leap(self, position: float, target: float) -> float:

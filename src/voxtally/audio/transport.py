@@ -9,10 +9,8 @@ from voxtally.audio.files import peek
 _PACKET = 188
 # A recording may begin in mid-packet. Blu-ray puts four more bytes before each packet, and some tuners 16 after.
 _PACKETS = re.compile(rb"G[^G](?:(?:.{186}G[^G]){5}|(?:.{190}G[^G]){5}|(?:.{202}G[^G]){5})", re.DOTALL)
-_FIRST_TABLE = re.compile(rb"G\x40\0[\x10-\x1f]\0\0[\xb0-\xb3]")  # A packet that lists the programmes.
-_STAMPS = re.compile(
-    rb"\0\0\x01[\xbd\xc0-\xef]..(?:[\x80-\xbf][\x80-\xff].|\xff{0,16}(?:[\x40-\x7f].)?)([\x21-\x3f]....)", re.DOTALL
-)
+_FIRST_TABLE = rb"G\x40\0[\x10-\x1f]\0\0[\xb0-\xb3]"  # A packet that lists the programmes.
+_STAMPS = rb"(?s)\0\0\x01[\xbd\xc0-\xef]..(?:[\x80-\xbf][\x80-\xff].|\xff{0,16}(?:[\x40-\x7f].)?)([\x21-\x3f]....)"
 _CLOCK_RATE, _CLOCK_WRAP = 90_000, 1 << 33
 _PROBES = 8
 _PROBE_BYTES = (1 << 15, 1 << 21)  # Tables are repeated at least twice a second.
@@ -30,7 +28,7 @@ def clock_runs(file: IO[bytes], first: int, last: int, since: float, seconds: fl
     """Whether other streams between two offsets are stamped well within that time. At a splice, none is."""
     for probe in range(_PROBES):
         offset = first + (last - first) * probe // _PROBES
-        for stamp in _STAMPS.findall(peek(file, offset, max(min(last - offset, 1 << 18), 0))):
+        for stamp in re.findall(_STAMPS, peek(file, offset, max(min(last - offset, 1 << 18), 0))):
             bits = int.from_bytes(stamp)
             ticks = (bits >> 33 & 7) << 30 | (bits >> 17 & 0x7FFF) << 15 | bits >> 1 & 0x7FFF
             if 0.3 < (ticks - since * _CLOCK_RATE) % _CLOCK_WRAP / _CLOCK_RATE / seconds < 0.7:
@@ -75,7 +73,7 @@ def _tables(file: IO[bytes], offset: int) -> tuple[int, _Programmes] | None:
     """The offset of the next list of programmes, and for each its kinds of stream up to its first sound."""
     for count in _PROBE_BYTES:
         data = peek(file, offset, count)
-        if not (listing := _FIRST_TABLE.search(data)):
+        if not (listing := re.search(_FIRST_TABLE, data)):
             continue
         entries, programmes = _body(data, listing.start()), {}
         for at in range(0, len(entries) - 3, 4):
