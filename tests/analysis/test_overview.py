@@ -1,5 +1,4 @@
 import numpy as np
-import pytest
 from support import RATE
 
 import voxtally
@@ -28,10 +27,6 @@ def test_the_curves_line_up_with_the_timeline(female_samples, male_samples):
     assert 80 < male_pitch < 160 < female_pitch < 300
 
 
-def test_the_level_is_that_of_the_speech(female_samples):
-    assert overview_of(female_samples / 10).level == pytest.approx(overview_of(female_samples).level - 20, abs=2)
-
-
 def test_no_audio_gives_empty_curves():
     found = overview_of(np.zeros(0))
-    assert (len(found.timeline), len(found.peaks), len(found.score), found.level) == (0, 0, 0, None)
+    assert (len(found.timeline), len(found.peaks), len(found.score)) == (0, 0, 0)

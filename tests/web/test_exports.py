@@ -1,10 +1,11 @@
-import csv
 import json
 
 import pytest
 from corpora import SUFFIXES
 from hypothesis import given
 from hypothesis import strategies as st
+
+from voxtally.results import SEGMENT_LABELS, SPEECH_LABELS
 
 SEGMENTS = [{"start": 0, "end": 1, "label": "female"}, {"start": 1, "end": 4, "label": "male"}]
 
@@ -40,7 +41,7 @@ def test_a_broken_timeline_is_refused(client, change, cause):
 
 def test_only_the_first_of_many_faults_is_examined(client):
     answer = client.post("/api/export", json={"segments": [{"start": 0, "end": 1}] * 9, "model": {"a": 1, "b": 2}})
-    assert [fault.partition(":")[0] for fault in answer.json()["detail"].split("; ")] == ["segments.0.label", "model.a"]
+    assert [fault.partition(":")[0] for fault in answer.json()["detail"].split("; ")] == ["model.a", "segments.0.label"]
 
 
 def test_broken_json_is_refused_with_its_place(client):
@@ -66,7 +67,15 @@ def test_any_json_gets_a_file_or_a_refusal(client, field, value, output_format):
     assert client.post(f"/api/export?format={output_format}", content=body, headers=headers).status_code in (200, 422)
 
 
-def test_a_name_stays_text_in_a_spreadsheet(client):
-    table = {"columns": ["path", "duration"], "rows": [{"path": '=1+1,"a"', "duration": 2.5}]}
-    rows = csv.reader(client.post("/api/export/table", json=table).text.splitlines())
-    assert list(rows) == [["path", "duration"], ['\'=1+1,"a"', "2.5"]]
+def test_json_keeps_what_the_model_had_heard(client):
+    originals = [SEGMENTS[1] | {"label": "female", "female_probability": 0.7}]
+    body = {"segments": SEGMENTS, "corrected_from": originals}
+    assert client.post("/api/export?format=json", json=body).json()["corrected_from"] == originals
+    assert "corrected_from" not in client.post("/api/export?format=json", json={"segments": SEGMENTS}).json()
+
+
+def test_the_server_knows_which_labels_a_format_loses(client):
+    kept = client.get("/api/info").json()["format_labels"]
+    assert kept["json"] == kept["csv"] == kept["textgrid"] == list(SEGMENT_LABELS)
+    assert set(SEGMENT_LABELS) - set(kept["ina"]) == set(SPEECH_LABELS) - {"female", "male"}
+    assert kept["rttm"] == list(SPEECH_LABELS)

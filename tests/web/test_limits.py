@@ -3,7 +3,7 @@ import json
 import socket
 import tempfile
 import threading
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 import numpy as np
 import odd_files
@@ -16,6 +16,7 @@ import voxtally
 from voxtally.web.limits import MEGABYTE, Limits
 
 CLIP = {"file": FEMALE_CLIP.read_bytes()}
+IDLE = 1.0  # Seconds. A request's head must arrive within this too, even on a busy machine.
 
 
 class HeldModel(voxtally.Model):
@@ -40,10 +41,10 @@ def long_form():
 
 
 @contextmanager
-def posting(client, route, body, length=None):
+def posting(client, route, body, length=None, media_type=FORM["Content-Type"]):
     """A client that leaves at the end of the block."""
     with socket.create_connection((client.base_url.host, client.base_url.port), PATIENCE) as connection:
-        head = f"POST /api/{route} HTTP/1.1\r\nHost: localhost\r\nContent-Type: {FORM['Content-Type']}\r\n"
+        head = f"POST /api/{route} HTTP/1.1\r\nHost: localhost\r\nContent-Type: {media_type}\r\n"
         connection.sendall(f"{head}Content-Length: {length or len(body)}\r\n\r\n".encode() + body)
         with connection.makefile("rb") as answer:
             yield answer
@@ -77,11 +78,48 @@ def test_a_recording_past_the_limit_gets_413():
 
 
 def test_a_stalled_client_is_let_go():
-    with limited(idle_seconds=0.05) as client:
+    with limited(idle_seconds=IDLE) as client:
         with posting(client, "classify", FILE_HEAD, length=9999) as answer:
             assert b" 408 " in answer.readline()
         with open_live(str(client.base_url)) as live:
             assert "No audio came" in live.recv()
+
+
+def test_idle_and_half_sent_connections_are_closed():
+    whole, half = b"GET /health HTTP/1.1\r\nHost: localhost\r\n\r\n", b"GET /health HTTP/1.1\r\nHo"
+    refused = b"POST /api/segment HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9999\r\n\r\n"
+    with limited(idle_seconds=IDLE) as client, ExitStack() as stack:
+        connections = []
+        for first, later in [(b"", b""), (half, b""), (whole, b""), (whole, half), (refused, b"part of its body")]:
+            connection = stack.enter_context(socket.create_connection(("127.0.0.1", client.base_url.port), PATIENCE))
+            connection.sendall(first)
+            if later:
+                assert connection.recv(9999).startswith(b"HTTP/1.1")
+                connection.sendall(later)
+            connections.append(connection)
+        for connection in connections:
+            with suppress(ConnectionResetError):
+                while connection.recv(9999):  # Raises TimeoutError if the server keeps it open.
+                    pass
+        assert client.get("/health").is_success
+
+
+def test_a_client_that_reads_nothing_is_let_go_and_one_that_waits_for_its_answer_is_not(long_form):
+    model = HeldModel()
+    noise = odd_files.wav(np.random.default_rng(0).uniform(-1, 1, 600 * RATE))  # Its copy overflows every buffer.
+    with limited(model, idle_seconds=IDLE, requests=2) as client, posting(client, "segment", long_form) as patient:
+        with posting(client, "playable", FILE_HEAD + noise + b"\r\n--b--\r\n") as deaf:
+            assert b" 200 " in deaf.readline()
+            assert client.post("/api/classify", files=CLIP).status_code == 503
+            wait_until(lambda: client.post("/api/classify", files=CLIP).is_success)
+        model.go.set()
+        assert b" 200 " in patient.readline()
+
+
+def test_a_stalled_export_holds_up_no_other():
+    with limited(idle_seconds=10 * PATIENCE) as client, posting(client, "export", b'{"segm', 9999, "application/json"):
+        for _ in range(3):
+            assert client.post("/api/export", json={"segments": []}).is_success
 
 
 def test_overload_gets_503_and_passes(long_form):

@@ -2,6 +2,7 @@ import io
 import json
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
+from typing import get_args
 
 import numpy as np
 import odd_files
@@ -13,6 +14,7 @@ from support import FEMALE_CLIP, RATE
 from web_support import FILE_HEAD, FORM
 
 import voxtally
+from voxtally.errors import ErrorKind
 from voxtally.formats.timelines import write_timeline
 from voxtally.formats.turns import speakers_document
 
@@ -40,6 +42,16 @@ def test_speakers_gives_the_librarys_answer(client, dialogue):
     answer = client.post("/api/speakers", files={"file": ("talk.wav", dialogue), "turns": SUBTITLES}).json()
     assert answer == speakers_document(voxtally.classify_speakers(dialogue, SUBTITLES), "talk.wav")
     assert [(row["speaker"], row["label"]) for row in answer["speakers"]] == [("ANA", "female"), ("BO", "male")]
+
+
+def test_without_turns_each_channel_is_a_speaker(client, female_samples, male_samples):
+    call = odd_files.wav(
+        np.stack([np.pad(female_samples[:40_000], (0, 40_000)), np.pad(male_samples[:40_000], (40_000, 0))], 1)
+    )
+    answer = client.post("/api/speakers", files={"file": ("call.wav", call)}).json()
+    assert answer == speakers_document(voxtally.classify_speakers(call), "call.wav")
+    assert [row["label"] for row in answer["speakers"]] == ["female", "male"]
+    assert client.post("/api/speakers", files=CLIP).status_code == 422
 
 
 def test_turns_are_never_taken_for_a_path(client, tmp_path):
@@ -70,12 +82,13 @@ def test_an_error_names_the_file_and_the_cause(client, name, tmp_path, monkeypat
     monkeypatch.chdir(tmp_path)
     (tmp_path / "voice.wav").write_bytes(FEMALE_CLIP.read_bytes())
     build, cause = odd_files.BAD[name]
-    for route in ("classify", "segment", "playable", "overview"):
+    for route in ("classify", "segment", "playable", "overview", "take"):
         answer = client.post(f"/api/{route}", files={"file": (name, build())})
-        detail = json.loads(answer.text.splitlines()[-1])["detail"]
+        refusal = json.loads(answer.text.splitlines()[-1])
         assert answer.status_code == (200 if route == "overview" else 422)
-        assert detail.startswith(f"{name}: ")
-        assert cause in detail
+        assert refusal["detail"].startswith(f"{name}: {refusal['cause']}")
+        assert cause in refusal["cause"]
+        assert refusal["kind"] in get_args(ErrorKind)
 
 
 def test_joined_damaged_and_tiny_files(client, female_samples, male_samples):

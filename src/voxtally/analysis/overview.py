@@ -9,7 +9,7 @@ from voxtally.analysis.frames import Frames, sigmoid
 from voxtally.analysis.pipeline import Pipeline
 from voxtally.analysis.timelines import build_timeline
 from voxtally.audio.reader import Audio
-from voxtally.models.base import STEP_SAMPLES, Window
+from voxtally.models.base import STEP_SAMPLES, Model, Window
 from voxtally.results import Timeline
 
 _PEAKS_IN_STEP = 4
@@ -24,13 +24,10 @@ class Overview:
     peaks: np.ndarray  # uint8: the waveform's height, where 255 is the recording's loudest.
     score: np.ndarray  # uint8: 1 (sounds male) to 255 (sounds female), or 0 without a voice.
     pitch: np.ndarray  # uint16: Hz, or 0 without a voiced sound.
-    level: float | None  # Of the louder part of the speech, in decibels relative to full scale.
 
 
 def overview(pipeline: Pipeline, audio: Audio) -> Overview:
     peaks, score, pitch = [np.zeros(0, np.float32)], [np.zeros(0, np.uint8)], [np.zeros(0, np.uint16)]
-    levels: list[float] = []
-    calibrate = pipeline.model.calibration["female"]
 
     def note_peaks(windows: Iterable[Window]) -> Iterator[Window]:
         for window in windows:
@@ -40,19 +37,26 @@ def overview(pipeline: Pipeline, audio: Audio) -> Overview:
 
     def note_voice(parts: Iterable[Frames]) -> Iterator[Frames]:
         for frames in parts:
-            voiced = frames.speech > 0.5
-            logit = _smooth(frames.female_logit * frames.speech) / (_smooth(frames.speech) + 1e-6)
-            score.append(np.where(voiced, 1.5 + 254 * sigmoid(calibrate(logit, np.ones(1))), 0).astype(np.uint8))
-            if voiced.any():
-                levels.append(float(np.percentile(frames.level[voiced], 90)))
-            pitch.append(np.where(voiced, np.nan_to_num(frames.pitch).round(), 0).astype(np.uint16))
+            score.append(score_curve(pipeline.model, frames, frames.speech))
+            pitch.append(pitch_curve(frames, frames.speech))
             yield frames
 
     timeline = build_timeline(pipeline, note_voice(pipeline.iter_frames(note_peaks(pipeline.windows(audio)))), audio)
     scale = 255 / max(*(part.max(initial=0) for part in peaks), 1e-4)
     heights = np.concatenate([(part * scale).round().astype(np.uint8) for part in peaks])
-    return Overview(timeline, heights, np.concatenate(score), np.concatenate(pitch), max(levels, default=None))
+    return Overview(timeline, heights, np.concatenate(score), np.concatenate(pitch))
+
+
+def score_curve(model: Model, frames: Frames, voice: np.ndarray) -> np.ndarray:
+    """`Overview.score`, given the probability of a voice in each frame."""
+    logit = _smooth(frames.female_logit * voice) / (_smooth(voice) + 1e-6)
+    probability = sigmoid(model.calibration["female"](logit, np.ones(1)))
+    return np.where(voice > 0.5, 1.5 + 254 * probability, 0).astype(np.uint8)
+
+
+def pitch_curve(frames: Frames, voice: np.ndarray) -> np.ndarray:
+    return np.where(voice > 0.5, np.nan_to_num(frames.pitch).round(), 0).astype(np.uint16)
 
 
 def _smooth(values: np.ndarray) -> np.ndarray:
-    return np.convolve(np.pad(values, len(_SCORE_WEIGHTS) // 2), _SCORE_WEIGHTS, "valid")
+    return np.convolve(np.pad(values, len(_SCORE_WEIGHTS) // 2), _SCORE_WEIGHTS, "valid")[: len(values)]

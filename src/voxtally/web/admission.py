@@ -2,7 +2,8 @@
 
 import asyncio
 from collections import Counter
-from contextlib import nullcontext
+from contextlib import AsyncExitStack
+from tempfile import SpooledTemporaryFile
 
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
@@ -18,7 +19,7 @@ class Admission:
     def __init__(self, app: ASGIApp, limits: Limits) -> None:
         self._app, self._limits = app, limits
         self._open: Counter[str] = Counter()
-        self._json_turn = asyncio.Lock()  # Parsed JSON takes many times its size, so the rest wait unread.
+        self._json_turn = asyncio.Lock()  # Parsed JSON takes many times its size, so the rest wait unparsed.
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         kind = scope["type"]
@@ -38,10 +39,29 @@ class Admission:
             return await busy(scope, receive, send)
         self._open[kind] += 1
         try:
-            async with self._json_turn if _takes_json(scope) else nullcontext():
-                await self._app(scope, receive, send)
+            await (self._in_turn if _takes_json(scope) else self._app)(scope, receive, send)
         finally:
             self._open[kind] -= 1
+
+    async def _in_turn(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """A turn lasts from the body's last byte to the answer's first, so that a slow client holds up no other."""
+
+        async def receive_whole() -> Message:
+            with SpooledTemporaryFile(MEGABYTE) as body:
+                while (message := await receive())["type"] == "http.request":
+                    body.write(message.get("body", b""))
+                    if not message.get("more_body"):
+                        await turn.enter_async_context(self._json_turn)
+                        body.seek(0)
+                        return {**message, "body": body.read()}
+            return message
+
+        async def send_after_turn(message: Message) -> None:
+            await turn.aclose()
+            await send(message)
+
+        async with AsyncExitStack() as turn:
+            await self._app(scope, receive_whole, send_after_turn)
 
     def _limited(self, scope: Scope, receive: Receive) -> Receive:
         """Checks what the headers state. The `receive` that comes back raises if the body overruns or stalls."""

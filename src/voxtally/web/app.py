@@ -5,12 +5,14 @@ from collections.abc import Iterable
 from fastapi import FastAPI
 
 from voxtally import __version__
-from voxtally.models.loading import ModelChoice, load_model
+from voxtally.models.loading import ModelChoice
 from voxtally.web import exports, live, pages, recordings, status, viewing
 from voxtally.web.access import Access
 from voxtally.web.admission import Admission
 from voxtally.web.jobs import Jobs
 from voxtally.web.limits import Limits
+from voxtally.web.models import Models
+from voxtally.web.reference import complete_reference
 from voxtally.web.refusals import REFUSED_ERRORS, Refusal, refuse
 from voxtally.web.service import Service
 
@@ -40,9 +42,10 @@ def create_app(
         exception_handlers=dict.fromkeys(REFUSED_ERRORS, refuse),
         responses={"4XX": {"model": Refusal, "description": "Bad input, or input past a limit."}},
     )
-    app.state.service = Service(load_model(model), limits, Jobs(limits))
+    app.state.service = Service(Models(model), limits, Jobs(limits))
     for group in (recordings, exports, viewing, status, live, pages):
         app.include_router(group.router)
+    complete_reference(app, limits, has_token=bool(token))
     app.add_middleware(Admission, limits=limits)
     app.add_middleware(Access, token=token, host_names=host_names)
     return app

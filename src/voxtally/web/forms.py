@@ -41,6 +41,7 @@ class Fields(BaseModel):
 
 class RecordingForm(Fields):
     file: UploadFile = Field(description="Any audio or video file.")
+    model: str | None = Field(None, description="One of the `models` of `/api/info`. By default, the first.")
 
 
 def with_options_of(call: Callable[..., Any]) -> Callable[[type[_Fields]], type[_Fields]]:

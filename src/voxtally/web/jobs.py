@@ -71,7 +71,7 @@ class Jobs:
 
 
 class ProgressResponse(Response):
-    """JSON lines: `{"seconds", "total"}` while `work` runs, then its `{"result"}` or an error's `{"detail"}`."""
+    """JSON lines: `{"seconds", "total"}` while `work` runs, then its `{"result"}` or a refusal."""
 
     media_type = "application/x-ndjson"
 
@@ -92,7 +92,7 @@ class ProgressResponse(Response):
                 lambda seconds, total: send_line(_line(seconds=seconds, total=total), more=True),
             )
         except REFUSED_ERRORS as error:
-            last = _line(detail=describe(error))
+            last = _line(**describe(error))
         await send_line(last, more=False)
 
 

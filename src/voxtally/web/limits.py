@@ -14,4 +14,4 @@ class Limits:
     jobs: int = 4  # Recordings analysed at once. More than one, so that a long one holds up no others.
     live_streams: int = 16
     live_message_mb: int = 1
-    idle_seconds: float = 60.0  # How long an upload or a live stream may send nothing.
+    idle_seconds: float = 60.0  # How long the server waits for a client that sends nothing, or reads nothing.

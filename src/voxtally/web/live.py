@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect, status
 from fastapi.exceptions import RequestValidationError
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from voxtally.analysis.live import Stream, Update
 from voxtally.errors import VoxtallyError
@@ -19,10 +19,10 @@ _PIECE_SECONDS = 0.16  # At most. Other clients get a turn between the pieces of
 
 
 @with_options_of(Stream)
-class _Options(Fields):
-    sample_rate: float
-    channels: int = 1
-    encoding: str = "s16le"
+class LiveOptions(Fields):
+    sample_rate: float = Field(description="Of the PCM, in Hz.")
+    channels: int = Field(1, description="How many are interleaved.")
+    encoding: str = Field("s16le", description="`s16le`, `s32le`, `f32le` or `u8`.")
 
 
 @router.websocket("/api/live")
@@ -31,12 +31,12 @@ async def live(socket: WebSocket) -> None:
     await socket.accept()  # Before any check, since browsers hide the cause of a failed handshake.
     with suppress(WebSocketDisconnect):
         try:
-            options = _Options.model_validate({k: v for k, v in socket.query_params.items() if k != "token"})
-            stream = Stream(model=service.model, **dict(options))
+            options = LiveOptions.model_validate({k: v for k, v in socket.query_params.items() if k != "token"})
+            stream = Stream(model=service.models.live, **dict(options))
             piece_bytes = round(_PIECE_SECONDS * options.sample_rate * options.channels)
             await _follow(socket, stream, piece_bytes, service.limits.idle_seconds)
         except ValidationError as error:
-            await _refuse(socket, describe(RequestValidationError(error.errors())))
+            await _refuse(socket, describe(RequestValidationError(error.errors()))["detail"])
         except (VoxtallyError, ValueError) as error:
             await _refuse(socket, str(error))
         except TimeoutError:

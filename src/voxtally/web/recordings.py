@@ -13,7 +13,8 @@ from voxtally import api
 from voxtally.formats.rows import to_json
 from voxtally.formats.turns import speakers_document
 from voxtally.results import Clip
-from voxtally.web.exports import TimelineDocument, TimelineFormat, timeline_response
+from voxtally.web.documents import SpeakersDocument, TimelineDocument
+from voxtally.web.exports import TimelineFormat, timeline_response
 from voxtally.web.forms import UPLOAD, RecordingForm, check_parts, named, with_options_of
 from voxtally.web.service import Service
 
@@ -32,8 +33,12 @@ class SegmentForm(RecordingForm):
 
 @with_options_of(api.classify_speakers)
 class SpeakersForm(RecordingForm):
-    turns: UploadFile = Field(description="An RTTM, SRT or VTT file.")
-    recording: str | None = Field(None, description="Which recording of an RTTM file, if it holds several.")
+    turns: UploadFile | None = Field(
+        None,
+        description="RTTM, subtitles, Whisper's JSON, a table or a TextGrid. Without it, each channel is a speaker.",
+    )
+    recording: str | None = Field(None, description="Which recording of `turns`, if it holds several.")
+    tier: str | None = Field(None, description="The tier of a TextGrid whose labels are the speakers' names.")
     encoding: str | None = Field(None, description="Of `turns`, if it is neither Unicode nor Windows-1252.")
 
 
@@ -50,13 +55,14 @@ async def segment(request: Request, form: Annotated[SegmentForm, UPLOAD]) -> Res
     return await _answer(request, form, api.segment, lambda timeline: timeline_response(timeline, form.format, name))
 
 
-@router.post("/speakers")
+@router.post("/speakers", response_model=SpeakersDocument)
 async def speakers(request: Request, form: Annotated[SpeakersForm, UPLOAD]) -> Response:
-    """Judge each speaker and each cue. The answer has `speakers` and `cues`, each with the fields of a verdict."""
+    """Judge each speaker and each cue, and count how the speakers take turns."""
+    turns = named(form.turns) if form.turns else None
     return await _answer(
         request,
         form,
-        partial(api.classify_speakers, turns=named(form.turns), recording=form.recording, encoding=form.encoding),
+        partial(api.classify_speakers, turns=turns, recording=form.recording, tier=form.tier, encoding=form.encoding),
         lambda found: Response(to_json(speakers_document(found, named(form.file).name)), media_type="application/json"),
     )
 
@@ -65,7 +71,8 @@ async def _answer(
     request: Request, form: RecordingForm, call: Callable[..., Any], respond: Callable[[Any], Response]
 ) -> Response:
     service = Service.of(request)
+    model = await service.models.load(form.model)
     return await service.jobs.run(
-        lambda progress: respond(call(named(form.file), model=service.model, progress=progress, **form.options)),
+        lambda progress: respond(call(named(form.file), model=model, progress=progress, **form.options)),
         request.receive,
     )

@@ -1,4 +1,4 @@
-"""Every refusal has one shape: a status, and `{"detail": "the cause"}`."""
+"""Every refusal has one shape: a status, and `{"detail": "what is wrong"}`, with more fields for a bad file."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -17,13 +17,23 @@ _FAULTS_SHOWN = 3
 @dataclass(frozen=True)
 class Refusal:
     detail: str
+    cause: str | None = None
+    kind: str | None = None
 
 
-def refusal(status: int, detail: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
-    return JSONResponse({"detail": detail.encode(errors="replace").decode()}, status, headers)
+def refusal(status: int, detail: str, headers: Mapping[str, str] | None = None, **more: str) -> JSONResponse:
+    fields = {name: text.encode(errors="replace").decode() for name, text in {"detail": detail, **more}.items()}
+    return JSONResponse(fields, status, headers)
 
 
-def describe(error: Exception) -> str:
+def describe(error: Exception) -> dict[str, str]:
+    """The fields of its refusal."""
+    if isinstance(error, VoxtallyError):
+        return {"detail": str(error), "cause": error.cause, "kind": error.kind}
+    return {"detail": _detail(error)}
+
+
+def _detail(error: Exception) -> str:
     if isinstance(error, RequestValidationError):
         faults = error.errors()[:_FAULTS_SHOWN]
         if faults[0]["type"] == "json_invalid":
@@ -40,4 +50,4 @@ async def refuse(_connection: HTTPConnection, error: Exception) -> JSONResponse:
         if isinstance(cause := error.__cause__, OSError):  # FastAPI blames a full disk on the client.
             return refusal(507, f"The server cannot store the upload ({cause.strerror}).")
         return refusal(error.status_code, error.detail, error.headers)
-    return refusal(422, describe(error))
+    return refusal(422, headers=None, **describe(error))

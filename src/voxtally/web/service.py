@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 from starlette.requests import HTTPConnection
 
-from voxtally.models.base import Model
 from voxtally.web.jobs import Jobs
 from voxtally.web.limits import Limits
+from voxtally.web.models import Models
 
 
 @dataclass(frozen=True, slots=True)
 class Service:
-    model: Model
+    models: Models
     limits: Limits
     jobs: Jobs
 

@@ -1,6 +1,7 @@
 // The API reference, drawn from openapi.json.
 
-import { attempt, element } from "./dom.js";
+import { element } from "./dom.js";
+import { attempt } from "./notices.js";
 
 /** Text in which `backticks` mark code. */
 const prose = (text = "") => text.split("`").map((piece, index) => (index % 2 ? element("code", {}, piece) : piece));
@@ -15,56 +16,78 @@ attempt(async () => {
     if (schema.enum) return schema.enum.join(", ");
     if (schema.contentMediaType) return "file";
     if (schema.items) return `list of ${typeOf(schema.items)}`;
-    if (schema.properties) return `{${Object.keys(schema.properties).join(", ")}}`;
-    if (schema.additionalProperties?.$ref) return `object of ${typeOf(schema.additionalProperties)}`;
+    if (schema.additionalProperties?.type) return `object of ${typeOf(schema.additionalProperties)}`;
     return schema.minimum !== undefined && schema.maximum < 1e6
       ? `${schema.minimum} to ${schema.maximum}`
       : schema.type;
   }
 
-  function fields(title, schema, isInput) {
-    const rows = Object.entries(schema?.properties ?? {}).map(([name, field]) => {
-      const note = schema.required?.includes(name)
-        ? "; required"
-        : field.default === undefined
-          ? ""
-          : `; default ${JSON.stringify(field.default)}`;
-      const kind = element("dd", { className: "quiet" }, typeOf(field) + (isInput ? note : ""));
+  /** Each field, followed by those of the objects that it holds. */
+  function fieldsOf(reference, prefix = "") {
+    const schema = resolve(reference);
+    return Object.entries(schema?.properties ?? {}).flatMap(([name, field]) => [
+      { ...field, name: prefix + name, isRequired: schema.required?.includes(name) },
+      ...(field.items ? fieldsOf(field.items, `${prefix}${name}[].`) : fieldsOf(field, `${prefix}${name}.`)),
+    ]);
+  }
+
+  function table(title, schema, isInput) {
+    const rows = fieldsOf(schema).map((field) => {
+      const fallback = field.default === undefined ? "" : `; default ${JSON.stringify(field.default)}`;
+      const note = field.isRequired ? "; required" : fallback;
       return element(
         "div",
         {},
-        element("dt", {}, element("code", {}, name)),
-        kind,
+        element("dt", {}, element("code", {}, field.name)),
+        element("dd", { className: "quiet" }, typeOf(field) + (isInput ? note : "")),
         element("dd", {}, ...prose(field.description)),
       );
     });
     return rows.length ? [element("h3", {}, title), element("dl", {}, ...rows)] : [];
   }
 
-  function route(path, method, { description, parameters = [], requestBody, responses }) {
-    const [form, json] = ["multipart/form-data", "application/json"].map((type) =>
-      resolve(requestBody?.content[type]?.schema),
-    );
-    const query = { properties: Object.fromEntries(parameters.map(({ name, schema }) => [name, schema])) };
-    const sent = json
-      ? ["--json @show.json"]
-      : (form?.required ?? []).map((name) => `-F ${name}=@show.${name === "file" ? "mp3" : "srt"}`);
-    return element(
+  function section(method, title, description, ...content) {
+    const heading = element("h2", {}, element("span", { className: "method" }, method), ` ${title}`);
+    const card = element(
       "section",
       { className: "card" },
-      element("h2", {}, element("span", { className: "method" }, method.toUpperCase()), ` ${path}`),
+      heading,
       element("p", {}, ...prose(description)),
-      element("pre", {}, ["curl", ...sent, new URL(`.${path}`, location.href)].join(" ")),
-      ...fields("In the address", query, true),
-      ...fields("Form fields", form, true),
-      ...fields("JSON body", json, true),
-      ...fields("Answer", resolve(responses[200].content?.["application/json"]?.schema), false),
+      ...content,
+    );
+    document.getElementById("routes").append(card);
+  }
+
+  function route(path, method, { description, parameters = [], requestBody, responses, security }) {
+    const [form, json] = ["multipart/form-data", "application/json"].map((type) => requestBody?.content[type]?.schema);
+    const query = { properties: Object.fromEntries(parameters.map(({ name, schema }) => [name, schema])) };
+    const files = fieldsOf(form).filter((field) => typeOf(field).startsWith("file"));
+    const line = [
+      "curl",
+      ...(security?.length ? ['-H "Authorization: Bearer $VOXTALLY_TOKEN"'] : []),
+      ...(json
+        ? ["--json @show.json"]
+        : files.map(({ name }) => `-F ${name}=@show.${name === "file" ? "mp3" : "srt"}`)),
+      new URL(`.${path}`, location.href),
+    ];
+    section(
+      method.toUpperCase(),
+      path,
+      description,
+      element("pre", {}, line.join(" ")),
+      ...table("In the address", query, true),
+      ...table("Form fields", form, true),
+      ...table("JSON body", json, true),
+      ...table("Answer", responses[200].content?.["application/json"]?.schema, false),
     );
   }
 
   document.getElementById("description").textContent = api.info.description;
-  for (const [path, methods] of Object.entries(api.paths)) {
-    for (const [method, operation] of Object.entries(methods))
-      document.getElementById("routes").append(route(path, method, operation));
-  }
+  document.getElementById("token").hidden = !api.components.securitySchemes;
+  for (const [path, methods] of Object.entries(api.paths))
+    for (const [method, operation] of Object.entries(methods)) route(path, method, operation);
+  for (const [path, { description, query, answer }] of Object.entries(api["x-websockets"]))
+    section("WebSocket", path, description, ...table("In the address", query, true), ...table("Update", answer, false));
+  const refusal = table("Answer", api.components.schemas.Refusal, false);
+  section("4xx, 5xx", "Refusals", "Any route answers so to bad input, or to input past a limit.", ...refusal);
 });

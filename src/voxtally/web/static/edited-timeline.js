@@ -1,24 +1,42 @@
-// A timeline with a user's corrections, each of which can be undone.
+// A timeline with a user's corrections. It is made from, and turns back into, the JSON of /api/export.
 
+import { leans, SIDES, SPEECH_LABELS } from "./labels.js";
 import { sumSeconds } from "./tally.js";
+import { History } from "./undo.js";
 
 const SHORTEST = 0.02; // Seconds on either side of a split.
 
 export class EditedTimeline {
   #document;
-  #undone = []; // For each correction, the arguments of the splice that takes it back.
-  hasUnsavedChanges = false;
+  #unlisted; // Corrections that the JSON counts without saying where they are.
+  #seconds;
+  history = new History(); // Each change has the `time` at which it was made.
 
-  constructor(document) {
-    this.#document = document;
-    this.segments = document.segments.map((segment) => ({ ...segment, heard: segment.label }));
-    this.seconds = document.seconds;
-    this.duration = document.duration;
+  constructor({ segments, corrected_from: originals = [], ...document }) {
+    const { corrected_segments: corrected = 0, ...settings } = document.settings;
+    const byStart = new Map(originals.map((original) => [original.start, original]));
+    this.#document = { ...document, settings };
+    this.#unlisted = Math.max(corrected - originals.length, 0);
+    this.segments = segments.map((segment) => {
+      const { label, female_probability } = byStart.get(segment.start) ?? segment;
+      return { ...segment, heard: label, female_probability };
+    });
+    Object.assign(this, { settings, model: document.model, duration: document.duration });
     this.damagedSeconds = document.damaged_seconds;
   }
 
-  get canUndo() {
-    return this.#undone.length > 0;
+  get seconds() {
+    return (this.#seconds ??= sumSeconds(this.segments.map(({ start, end, label }) => ({ [label]: end - start }))));
+  }
+
+  /** The segments whose label is not the one that the model `heard`. */
+  get corrections() {
+    return this.segments.filter(({ label, heard }) => label !== heard);
+  }
+
+  /** Equal for equal corrections, and empty for none. */
+  get signature() {
+    return this.corrections.map(({ start, end, label }) => `${start} ${end} ${label}`).join();
   }
 
   /** The index of the segment that holds this time. */
@@ -30,6 +48,16 @@ export class EditedTimeline {
       else high = middle;
     }
     return low;
+  }
+
+  /** Uncorrected speech, from the least certain on: the segment that follows `last` in that order, or the first. */
+  nextDoubt(last) {
+    const margin = (segment) => Math.abs(segment.female_probability - 0.5);
+    const compare = (one, other) => margin(one) - margin(other) || one.start - other.start;
+    const doubts = this.segments
+      .filter(({ label, heard, female_probability }) => label === heard && leans(label) && female_probability !== null)
+      .sort(compare);
+    return (last && doubts.find((segment) => compare(segment, last) > 0)) ?? doubts[0];
   }
 
   relabel(time, label) {
@@ -44,36 +72,45 @@ export class EditedTimeline {
 
   split(time) {
     const index = this.indexAt(time);
-    const at = Math.floor(time * 1000) / 1000;
+    const at = Math.floor(time * 1000 + 1e-6) / 1000;
     if (this.canSplit(time))
       this.#replace(index, { ...this.segments[index], end: at }, { ...this.segments[index], start: at });
   }
 
-  /** Takes back the last correction, and returns the segment as it was before. */
-  undo() {
-    const [index, count, segment] = this.#undone.pop();
-    this.#splice(index, count, segment);
-    return segment;
+  /** Make the corrections of another timeline of the same sound. */
+  adopt(other) {
+    for (const { start, end, label } of other.corrections) {
+      this.split(start);
+      this.split(end);
+      const last = this.indexAt(end - SHORTEST / 2);
+      for (let index = this.indexAt(start + SHORTEST / 2); index <= last; index++)
+        this.relabel(this.segments[index].start, label);
+    }
   }
 
-  /** What /api/export takes. The model's probability is left out where it would contradict the user. */
+  /** The model's probability is left out where it would contradict the user. */
   toJSON() {
-    const segments = this.segments.map(({ heard, ...segment }) =>
-      [heard, "unsure"].includes(segment.label) ? segment : { ...segment, female_probability: null },
-    );
-    const corrected = this.segments.filter(({ label, heard }) => label !== heard).length;
-    const settings = { ...this.#document.settings, ...(corrected && { corrected_segments: corrected }) };
-    return { ...this.#document, settings, segments };
+    const segments = this.segments.map(({ heard, ...segment }) => {
+      const agrees =
+        segment.label === heard || (SPEECH_LABELS.includes(segment.label) && !SIDES.includes(segment.label));
+      return agrees ? segment : { ...segment, female_probability: null };
+    });
+    const originals = this.corrections.map(({ heard, ...segment }) => ({ ...segment, label: heard }));
+    const corrected = originals.length + this.#unlisted;
+    const settings = { ...this.settings, ...(corrected && { corrected_segments: corrected }) };
+    return { ...this.#document, settings, segments, corrected_from: originals };
   }
 
   #replace(index, ...segments) {
-    this.#undone.push([index, segments.length, this.segments[index]]);
-    this.#splice(index, 1, ...segments);
-  }
-
-  #splice(...change) {
-    this.segments.splice(...change);
-    this.seconds = sumSeconds(this.segments.map(({ start, end, label }) => ({ [label]: end - start })));
-    this.hasUnsavedChanges = this.canUndo;
+    const before = this.segments[index];
+    const splice = (count, ...others) => {
+      this.segments.splice(index, count, ...others);
+      this.#seconds = undefined;
+    };
+    this.history.perform({
+      time: segments.at(-1).start,
+      apply: () => splice(1, ...segments),
+      revert: () => splice(segments.length, before),
+    });
   }
 }

@@ -1,11 +1,13 @@
 // Start-up: the token if one is needed, then the tabs.
 
-import { attempt } from "./dom.js";
+import { ignoreDoubleClicks } from "./dom.js";
+import { learnLabels } from "./labels.js";
 import { startMeeting } from "./meeting.js";
+import { attempt } from "./notices.js";
 import { startPractice } from "./practice.js";
 import { startRecordings } from "./recordings.js";
-import { connect, info } from "./server.js";
-import { learnLabels } from "./words.js";
+import { access, connect, info } from "./server.js";
+import { modelName } from "./words.js";
 
 const byId = (id) => document.getElementById(id);
 const tabs = [...byId("tabs").children];
@@ -20,9 +22,9 @@ function select(chosen) {
   history.replaceState(null, "", chosen === tabs[0] ? location.pathname : `#${panelOf(chosen).id}`);
 }
 
-function start() {
-  learnLabels(info.labels);
-  byId("sign-in").hidden = true;
+async function start() {
+  learnLabels(info);
+  await Promise.all([startRecordings(), startMeeting(), startPractice()]);
   byId("tabs").hidden = false;
   tabs.forEach((tab, index) => {
     tab.onclick = () => attempt(() => select(tab));
@@ -37,23 +39,33 @@ function start() {
   byId("privacy").textContent = isLocal
     ? "Audio stays on this computer, and is not kept."
     : `Audio goes to ${location.host}, and is not kept.`;
-  byId("version").textContent = `· Version ${info.version}, model ${info.model.name} ${info.model.version}`;
-  startRecordings();
-  startMeeting();
-  startPractice();
   select(tabs.find((tab) => location.hash === `#${panelOf(tab).id}`) ?? tabs[0]);
+}
+
+// A server that has been restarted may want another token at any time. The tabs then stay as they are.
+access.addEventListener("refused", () => {
+  if (!byId("sign-in").hidden) return;
+  byId("sign-in").hidden = false;
+  byId("token").focus();
+});
+access.addEventListener("admitted", () => {
+  byId("sign-in").hidden = true;
+  byId("version").textContent = `· Version ${info.version}, model ${modelName(info.model)}`;
+});
+access.addEventListener("admitted", () => attempt(start), { once: true });
+
+function signIn(token, complaint) {
+  attempt(() =>
+    connect(token).catch((error) => {
+      if (error.cause !== 401) throw error;
+      if (complaint) throw new Error(complaint);
+    }),
+  );
 }
 
 byId("sign-in").onsubmit = (event) => {
   event.preventDefault();
-  attempt(async () => {
-    if (!(await connect(byId("token").value.trim()))) throw new Error("That is not this server's token.");
-    if (byId("tabs").hidden) start();
-  });
+  signIn(byId("token").value.trim(), "That is not this server's token.");
 };
-
-attempt(async () => {
-  if (await connect(new URLSearchParams(location.hash.slice(1)).get("token") ?? undefined)) return start();
-  byId("sign-in").hidden = false;
-  byId("token").focus();
-});
+ignoreDoubleClicks();
+signIn(new URLSearchParams(location.hash.slice(1)).get("token") ?? undefined);

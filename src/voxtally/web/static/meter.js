@@ -1,56 +1,56 @@
 // The live meter, and the button that starts and stops it.
 
-import { complain, enable, fromTemplate, onClick, setIcon } from "./dom.js";
+import { enable, fromTemplate, onClick, setIcon } from "./dom.js";
+import { dye, leans, SIDES, titleOf } from "./labels.js";
 import { listen } from "./microphone.js";
+import { warn } from "./notices.js";
+import { mountLiveModelNote } from "./settings.js";
 import { mountTrace } from "./trace.js";
-import { clock, hertz, NAMES, NOTHING } from "./words.js";
+import { clock, hertz, hour } from "./words.js";
 
-const TRACE_UPDATES = 125; // 20 seconds.
+const TRACE = { updates: 125, seconds: 20 };
 const FLOOR_DB = -70;
 const DEAF_DB = -85; // Below the hiss of any microphone that is on.
 const DEAF_UPDATES = 19;
 
-/** Fill in a label and its place between male and female. */
-export function mountVerdict(parts) {
-  const scale = fromTemplate("scale");
-  parts.scale.append(scale.root);
-  return (label, probability, text = NAMES[label]) => {
-    parts.swatch.dataset.label = label;
-    parts.label.textContent = text;
-    scale.dot.hidden = probability === null;
-    scale.dot.style.setProperty("--at", probability ?? 0.5);
-  };
-}
-
 export class Meter {
   #tab;
   #parts = fromTemplate("meter");
-  #showVerdict = mountVerdict(this.#parts);
   #repaint;
   #recent = [];
   #stream;
-  #options;
+  #hooks;
+  #interruptedAt;
 
   /**
-   * `tab` has the parts `meter` and `toggle`. The options are `words(isListening)` and `stopIcon` for the button,
-   * `onUpdate(update)`, `onSamples(samples)`, `onEnd(sampleRate)`, and `offset()` for seconds heard earlier.
+   * `tab` has the parts `meter` and `toggle`. The hooks are `words(isListening)` and `stopIcon` for the button,
+   * `options()` for the stream, `onStart()`, `onUpdate(update, stream)`, `onSamples(samples, stream)`, `onEnd(stream)`,
+   * and `offset()` for seconds heard earlier.
    */
-  constructor(tab, options) {
-    [this.#tab, this.#options] = [tab, options];
+  constructor(tab, hooks) {
+    [this.#tab, this.#hooks] = [tab, hooks];
     tab.meter.append(this.#parts.root);
+    [this.#parts.low.textContent, this.#parts.high.textContent] = SIDES.map(titleOf);
+    mountLiveModelNote(this.#parts.liveModel);
     this.#repaint = mountTrace(this.#parts.trace, () => {
-      const updates = [...Array(TRACE_UPDATES - this.#recent.length).fill({}), ...this.#recent];
+      const updates = [...Array(TRACE.updates - this.#recent.length).fill({}), ...this.#recent];
       return {
-        scores: updates.map((one) => one.female_probability ?? null),
+        scores: updates.map((one) => (leans(one.label) ? one.female_probability : null)),
         pitches: updates.map((one) => one.pitch ?? null),
+        start: this.#time - TRACE.seconds,
+        span: TRACE.seconds,
       };
     });
     onClick(tab.toggle, () => (this.isListening ? this.stop() : this.#start()));
-    this.clear();
+    this.rest();
   }
 
   get isListening() {
     return this.#stream !== undefined;
+  }
+
+  get #time() {
+    return (this.#hooks.offset?.() ?? 0) + (this.#recent.at(-1)?.time ?? 0);
   }
 
   stop() {
@@ -58,56 +58,89 @@ export class Meter {
     this.#stream.stop();
   }
 
-  clear() {
+  /** Show a meter that has heard nothing yet. */
+  rest() {
+    const { toggle, root } = this.#tab;
     this.#recent = [];
-    this.#parts.time.textContent = clock(this.#options.offset?.() ?? 0);
-    this.#repaint();
-    this.#showState();
+    toggle.lastChild.textContent = this.#hooks.words(this.isListening);
+    setIcon(toggle, this.isListening ? this.#hooks.stopIcon : "microphone", toggle.textContent);
+    for (const node of [root, this.#tabButton]) node.classList.toggle("listening", this.isListening);
+    this.#showVerdict(this.isListening ? "Listening…" : "Microphone off");
+    this.#parts.hint.textContent = "";
+  }
+
+  get #tabButton() {
+    return document.getElementById(`${this.#tab.root.id}-tab`);
   }
 
   async #start() {
+    if (!isSecureContext) throw new Error("Browsers offer the microphone only at localhost or over HTTPS.");
     enable(this.#tab.toggle, false);
     try {
-      this.#stream = await listen({ onUpdate: (update) => this.#show(update), onSamples: this.#options.onSamples });
+      // Two tabs of the browser would count the same speech twice.
+      await navigator.locks.request(this.#tab.root.id, { ifAvailable: true }, (lock) => {
+        if (!lock) throw new Error("Another tab of this browser is listening already.");
+        return this.#listen();
+      });
     } finally {
-      this.clear();
+      enable(this.#tab.toggle, true);
     }
-    const cause = await this.#stream.ended;
-    const { sampleRate } = this.#stream;
-    this.#stream = undefined;
-    this.#options.onEnd(sampleRate);
-    this.#showState();
-    if (cause) complain(cause);
   }
 
-  #showState() {
-    const { toggle, root } = this.#tab;
-    toggle.lastChild.textContent = this.#options.words(this.isListening);
-    setIcon(toggle, this.isListening ? this.#options.stopIcon : "microphone", toggle.textContent);
-    enable(toggle, true);
-    document.getElementById(`${root.id}-tab`).classList.toggle("listening", this.isListening);
-    this.#showVerdict("silence", null, this.isListening ? "Listening…" : "Microphone off");
-    this.#parts.pitch.textContent = NOTHING;
-    this.#parts.hint.textContent = "";
-    this.#showLevel(FLOOR_DB);
+  async #listen() {
+    const hooks = this.#hooks;
+    const stream = await listen({
+      options: hooks.options?.(),
+      onUpdate: (update) => this.#show(update),
+      onSamples: (samples) => hooks.onSamples?.(samples, stream),
+      onTrouble: (cause) => this.#showTrouble(cause),
+    });
+    [this.#stream, this.#interruptedAt] = [stream, undefined];
+    this.#warn(undefined);
+    hooks.onStart?.();
+    this.rest();
+    enable(this.#tab.toggle, true);
+    this.#warn(await stream.ended);
+    this.#stream = undefined;
+    hooks.onEnd(stream);
+    this.rest();
+  }
+
+  #warn(cause) {
+    warn(this.#tab.root.id, cause && `${this.#tabButton.textContent}: ${cause}`);
+  }
+
+  #showTrouble(cause) {
+    this.#warn(cause);
+    if (!cause) return;
+    if (this.#recent.length) this.#interruptedAt = Date.now();
+    this.#showVerdict("Interrupted");
   }
 
   #show(update) {
-    this.#recent = [...this.#recent.slice(1 - TRACE_UPDATES), update];
+    this.#recent = [...this.#recent.slice(1 - TRACE.updates), update];
     const isDeaf =
       this.#recent.length >= DEAF_UPDATES && this.#recent.slice(-DEAF_UPDATES).every(({ level }) => level < DEAF_DB);
-    const hint = isDeaf ? "No sound is coming in. Is the microphone muted?" : "";
+    const resumed = this.#interruptedAt
+      ? `Listening was interrupted, and went on at ${hour(this.#interruptedAt)}.`
+      : "";
+    const hint = isDeaf ? "No sound is coming in. Is the microphone muted?" : resumed;
     if (hint !== this.#parts.hint.textContent) this.#parts.hint.textContent = hint;
-    this.#showVerdict(update.label, update.female_probability);
-    this.#parts.pitch.textContent = hertz(update.pitch);
-    this.#parts.time.textContent = clock((this.#options.offset?.() ?? 0) + update.time);
-    this.#showLevel(Math.max(FLOOR_DB, Math.min(update.level, 0)));
-    this.#repaint();
-    this.#options.onUpdate(update);
+    this.#showVerdict(titleOf(update.label), update);
+    this.#hooks.onUpdate?.(update, this.#stream);
   }
 
-  #showLevel(decibels) {
-    this.#parts.level.ariaValueNow = Math.round(decibels);
-    this.#parts.level.style.setProperty("--at", 1 - decibels / FLOOR_DB);
+  #showVerdict(text, { label, female_probability: probability = null, pitch, level = FLOOR_DB } = {}) {
+    const parts = this.#parts;
+    const decibels = Math.max(FLOOR_DB, Math.min(level, 0));
+    dye(parts.swatch, label);
+    parts.label.textContent = text;
+    parts.dot.hidden = probability === null || !leans(label);
+    parts.dot.style.setProperty("--at", probability ?? 0.5);
+    parts.pitch.textContent = hertz(pitch);
+    parts.time.textContent = clock(this.#time);
+    parts.level.ariaValueNow = Math.round(decibels);
+    parts.level.style.setProperty("--at", 1 - decibels / FLOOR_DB);
+    this.#repaint();
   }
 }

@@ -3,21 +3,24 @@
 import { post } from "./server.js";
 
 const TOLERANCE = 0.3; // Seconds by which the browser's idea of the length may differ.
+let current; // Only one plays at a time.
 
 export class Player {
   #audio = new Audio();
-  #cancel = new AbortController();
-  #file;
-  #duration;
-  #onChange;
+  #describe;
   #loaded;
+  #loadedPart;
   #segment;
   time = 0;
   isWanted = false; // True from the press of Play, and so before `isPlaying` is.
+  onChange = () => {};
 
-  /** A `duration` of NaN says that the browser's own timing must not be trusted. */
-  constructor(file, duration, onChange) {
-    [this.#file, this.#duration, this.#onChange] = [file, duration, onChange];
+  /**
+   * `describe()` gives `{file, part, duration, playsInTime}`, where `part` holds the fields that choose a track.
+   * Unless the browser plays the file in time with its timeline, the server's copy is played.
+   */
+  constructor(describe) {
+    this.#describe = describe;
     this.#audio.onended = () => this.#finish();
     this.#audio.ontimeupdate = () => this.#advance(); // A hidden tab gets no animation frames.
   }
@@ -28,12 +31,17 @@ export class Player {
 
   /** Play on from the position, or play one segment and return to its start. */
   async play(segment) {
-    [this.#segment, this.isWanted] = [segment, true];
+    if (current !== this) current?.pause();
+    [current, this.#segment, this.isWanted] = [this, segment, true];
     if (segment) this.time = segment.start;
-    this.#onChange();
+    this.onChange();
     try {
-      await (this.#loaded ??= this.#load());
-      if (!this.isWanted) return;
+      const source = this.#describe();
+      if (JSON.stringify(source.part) !== this.#loadedPart) this.#loaded = undefined;
+      this.#loadedPart = JSON.stringify(source.part);
+      const loaded = (this.#loaded ??= this.#load(source));
+      await loaded;
+      if (!this.isWanted || loaded !== this.#loaded) return;
       const wasPaused = this.#audio.paused;
       this.#audio.currentTime = this.time;
       await this.#audio.play();
@@ -47,29 +55,27 @@ export class Player {
     }
   }
 
+  toggle() {
+    return this.isWanted ? this.pause() : this.play();
+  }
+
   pause() {
     this.isWanted = false;
     this.#audio.pause();
-    this.#onChange();
+    this.onChange();
   }
 
   seek(time) {
     [this.#segment, this.time] = [undefined, time];
     if (this.isPlaying) this.#audio.currentTime = time;
-    this.#onChange();
+    this.onChange();
   }
 
-  close() {
-    this.#onChange = () => {};
-    this.pause();
-    this.#cancel.abort();
-    URL.revokeObjectURL(this.#audio.src);
-  }
-
-  async #load() {
-    if ((await this.#open(this.#file)) && Math.abs(this.#audio.duration - this.#duration) < TOLERANCE) return;
-    const copy = await post("playable", { file: this.#file }, this.#cancel.signal);
-    if (!(await this.#open(await copy.blob()))) throw new Error(`${this.#file.name} cannot be played in this browser.`);
+  async #load({ file, part, duration, playsInTime }) {
+    if (playsInTime && (await this.#open(file)) && Math.abs(this.#audio.duration - duration) < TOLERANCE) return;
+    const copy = await (await post("playable", { file, ...part })).blob();
+    if (JSON.stringify(part) !== this.#loadedPart) return; // Another track has been chosen meanwhile.
+    if (!(await this.#open(copy))) throw new Error(`${file.name} cannot be played in this browser.`);
   }
 
   #open(blob) {
@@ -90,7 +96,7 @@ export class Player {
     if (!this.isPlaying) return;
     if (this.#audio.currentTime >= this.#segment?.end) return this.#finish();
     this.time = Math.max(this.time, this.#audio.currentTime); // The browser rounds a seek down.
-    this.#onChange();
+    this.onChange();
   }
 
   #finish() {

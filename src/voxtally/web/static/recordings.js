@@ -1,134 +1,133 @@
-// The Recordings tab: a queue of files, a row for each, and their total.
+// The Recordings tab: taking in files, listing them, and choosing the one to view.
 
-import { announce, askBeforeLeaving, download, enable, fromTemplate, onClick, onFiles, partsOf } from "./dom.js";
+import { arrange, askBeforeLeaving, onChosen, onClick, onFiles, partsOf } from "./dom.js";
 import { EditedTimeline } from "./edited-timeline.js";
-import { bytesOf, exportedTable, overview } from "./server.js";
-import { fillBar, shareInWords, sumSeconds, tallyRow, totalOf } from "./tally.js";
+import { csvOf, download, fingerprintOf, isJson, openEach, stemOf } from "./files.js";
+import { announce, complain } from "./notices.js";
+import { Recording } from "./recording.js";
+import { recordingRow } from "./recording-row.js";
+import { exported } from "./server.js";
+import { mountModelChoice, mountPauseChoice, settings } from "./settings.js";
+import { Collection, newRecord } from "./store.js";
+import { showTotal, totalRows } from "./total.js";
 import { startViewer } from "./viewer.js";
-import { causeOf, clock, percent } from "./words.js";
+import { count } from "./words.js";
 
-const AT_ONCE = 2;
-
-export function startRecordings() {
+export async function startRecordings() {
   const parts = partsOf(document.getElementById("recordings"));
-  const recordings = new Set();
-  const waiting = [];
-  let running = 0;
-  let shown;
+  const store = await Collection.open("recordings");
+  const known = new Map(); // Removed ones too, so that undoing brings their files back.
+  const rows = new Map();
+  let shown, wantsFile;
 
-  const finished = () => [...recordings].filter((recording) => recording.timeline);
-  const view = startViewer(() => showResult(shown));
+  const all = () => store.all.map(({ id }) => known.get(id) ?? introduce(id));
+  const outdated = () => all().filter((one) => one.file && one.timeline && !one.progress && !one.followsSettings);
+  const view = startViewer(askForFile);
 
-  function add(file) {
-    const row = fromTemplate("file");
-    const recording = { file, row, cancel: new AbortController() };
-    row.name.textContent = row.name.title = file.name;
-    row.remove.ariaLabel = `Remove ${file.name}`;
-    row.progress.ariaLabel = `Progress of ${file.name}`;
-    enable(row.name, false);
-    onClick(row.name, () => select(recording));
-    onClick(row.retry, () => enqueue(recording));
-    onClick(row.remove, () => remove(recording));
-    recordings.add(recording);
-    parts.rows.append(row.root);
-    showTotal();
-    enqueue(recording);
+  function introduce(id) {
+    const recording = new Recording(store, id);
+    const row = recordingRow(recording, {
+      onSelect: () => select(recording),
+      onRetry: () => (recording.file ? recording.analyse() : askForFile(recording)),
+      onRemove() {
+        (rows.get(row.root.nextElementSibling?.dataset.id)?.remove ?? parts.choose).focus();
+        store.removeUndoably(`Removed ${recording.record.name}.`, recording.record);
+      },
+    });
+    row.root.dataset.id = id;
+    recording.onProgress = () =>
+      recording.progress?.done && recording.record ? row.show(recording === shown) : show();
+    known.set(id, recording);
+    rows.set(id, row);
+    return recording;
   }
 
-  function enqueue(recording) {
-    showProgress(recording, "Waiting", 0);
-    waiting.push(recording);
-    advance();
-  }
-
-  async function advance() {
-    if (running === AT_ONCE || !waiting.length) return;
-    running++;
-    await analyse(waiting.shift());
-    running--;
-    advance();
-  }
-
-  async function analyse(recording) {
-    const { file, row, cancel } = recording;
-    try {
-      const result = await overview({ file }, cancel.signal, (...progress) => showProgress(recording, ...progress));
-      if (!result.timeline.segments.length) throw new Error("The file holds no audio.");
-      Object.assign(recording, { timeline: new EditedTimeline(result.timeline), peaks: bytesOf(result.peaks) });
-    } catch (error) {
-      if (cancel.signal.aborted) return;
-      row.cause.textContent = causeOf(error, file.name);
-      reveal(row, "failure");
-      return announce(`${file.name}: ${row.cause.textContent}`);
-    }
-    enable(row.name, true);
-    showResult(recording);
-    if (!shown) select(recording);
-    announce(`${file.name}: ${shareInWords(recording.timeline.seconds)}.`);
-  }
-
-  function select(recording) {
-    if (shown) shown.row.name.ariaCurrent = null;
-    shown = recording;
-    if (shown) shown.row.name.ariaCurrent = "true";
+  function show() {
+    const recordings = all();
+    for (const recording of known.values()) if (!recording.record) recording.stop();
+    if (!shown?.timeline) shown = recordings.find(({ timeline }) => timeline);
+    for (const recording of recordings) rows.get(recording.id).show(recording === shown);
+    arrange(
+      parts.rows,
+      recordings.map(({ id }) => rows.get(id).root),
+    );
+    parts.drop.classList.toggle("small", recordings.length > 0);
+    parts.list.hidden = parts.kept.hidden = !recordings.length;
+    parts.again.hidden = !outdated().length;
+    parts.again.textContent = `Analyse ${count(outdated().length, "recording")} again`;
+    showTotal(parts, recordings);
     view(shown);
   }
 
-  function remove(recording) {
-    if (recording.timeline?.hasUnsavedChanges && !confirm(`Remove ${recording.file.name}, and lose its corrections?`))
-      return;
-    recording.cancel.abort();
-    recordings.delete(recording);
-    (recording.row.root.nextElementSibling?.lastElementChild ?? parts.choose).focus();
-    recording.row.root.remove();
-    if (shown === recording) select(finished()[0]);
-    showTotal();
+  function select(recording) {
+    shown = recording;
+    sessionStorage.setItem("shown", recording.id);
+    show();
   }
 
-  function showResult({ row, timeline }) {
-    summarise(row.bar, row.figures, timeline.seconds);
-    reveal(row, "bar", "figures");
-    showTotal();
+  function add(fields) {
+    const record = newRecord(fields);
+    const recording = introduce(record.id);
+    store.put(record);
+    return recording;
   }
 
-  function showTotal() {
-    const done = finished();
-    parts.drop.classList.toggle("small", recordings.size > 0);
-    parts.list.hidden = !recordings.size;
-    parts.total.hidden = done.length < 2;
-    parts.totalName.textContent = `Total of ${done.length}${done.length < recordings.size ? ` out of ${recordings.size}` : ""} recordings`;
-    summarise(parts.totalBar, parts.totalFigures, sumSeconds(done.map(({ timeline }) => timeline.seconds)));
+  function askForFile(recording) {
+    wantsFile = recording;
+    parts.wanted.click();
   }
 
-  async function saveTotals() {
-    const rows = [...recordings].map(({ file, timeline, row }) => ({
-      path: file.name,
-      duration: timeline?.duration,
-      ...tallyRow(timeline?.seconds ?? {}),
-      damaged_seconds: timeline?.damagedSeconds,
-      error: timeline ? null : row.cause.textContent || "Not finished.",
-    }));
-    download(await exportedTable(rows), "totals.csv");
+  /** Go on from an exported timeline. `resumed` are those that came with it, which it is none of. */
+  async function resume(file, resumed) {
+    const document = JSON.parse(await (await exported(file, "json")).text());
+    if (document.segments[0]?.start !== 0)
+      throw new Error("Only a timeline from a recording's start can be corrected.");
+    const name = document.path.split(/[\\/]/).at(-1) || stemOf(file.name);
+    const fields = { document, exported: new EditedTimeline(document).signature };
+    const alike = all().filter(
+      (one) => one.record.name === name && one.timeline?.duration === document.duration && !resumed.includes(one),
+    );
+    const recording = alike.length === 1 ? alike[0] : add({ name, ...fields });
+    if (alike.length === 1) recording.replace(fields, `${file.name} replaced the corrections of ${name}.`);
+    resumed.push(recording);
+    select(recording);
   }
 
-  onFiles(parts, add);
-  onClick(parts.saveTotals, saveTotals);
-  askBeforeLeaving(() => finished().some(({ timeline }) => timeline.hasUnsavedChanges));
-}
+  /** A file that is listed already is not counted twice. `partner` is a timeline that came with it alone. */
+  async function addSound(file, partner) {
+    const fingerprint = await fingerprintOf(file);
+    const named = all().filter(({ record }) => record.name === file.name);
+    const same = named.find(({ record }) => record.fingerprint === fingerprint);
+    if (same) {
+      await same.attach(file);
+      if (same.timeline) select(same);
+      return announce(`${file.name} is in the list already.`);
+    }
+    for (const soundless of new Set([...named, partner].filter((one) => one && !one.record.fingerprint))) {
+      await soundless.attach(file).catch((error) => complain(`${file.name}: ${error.message}`));
+      if (soundless.file) return;
+    }
+    const recording = add({ name: file.name, fingerprint });
+    recording.file = file;
+    recording.analyse();
+  }
 
-function reveal(row, ...names) {
-  for (const name of ["bar", "progress", "figures", "failure"]) row[name].hidden = !names.includes(name);
-}
-
-function showProgress({ row }, stage, done) {
-  if (done === null) row.progress.removeAttribute("value");
-  else row.progress.value = done;
-  row.figures.textContent = done ? `${stage}… ${percent(done)}` : `${stage}…`;
-  row.cause.textContent = "";
-  reveal(row, "progress", "figures");
-}
-
-function summarise(bar, figures, seconds) {
-  fillBar(bar, seconds);
-  figures.textContent = `${shareInWords(seconds)} · ${clock(totalOf(seconds))}`;
+  onFiles(parts, (files) => {
+    const resumed = [];
+    return openEach([...files.filter(isJson), ...files.filter((file) => !isJson(file))], (file) =>
+      isJson(file) ? resume(file, resumed) : addSound(file, files.length === 2 && resumed[0]),
+    );
+  });
+  onChosen(parts.wanted, (files) => openEach(files, (file) => wantsFile.attach(file)));
+  onClick(parts.again, () => Promise.all(outdated().map((recording) => recording.analyse())));
+  onClick(parts.saveTotals, () => download(csvOf(totalRows(all())), "totals.csv"));
+  onClick(parts.erase, () => store.removeUndoably(`Erased ${count(store.all.length, "recording")}.`, ...store.all));
+  askBeforeLeaving(() => all().some(({ isUnsaved, progress }) => isUnsaved || progress));
+  mountModelChoice(parts.settings);
+  mountPauseChoice(parts.settings);
+  parts.settings.append(parts.again);
+  store.onChange(show);
+  settings.onChange(show);
+  shown = all().find(({ id }) => id === sessionStorage.getItem("shown"));
+  show();
 }

@@ -1,40 +1,40 @@
 // Every call to the server. A failure is an Error whose message a user can act on.
 
-const UNREACHABLE = "The server cannot be reached. Is voxtally serve still running?";
+import { sentence } from "./words.js";
+
+export const UNREACHABLE = "The server cannot be reached. Is voxtally serve still running?";
+const PATIENCE = 20_000; // Milliseconds.
 const MEGABYTE = 1 << 20;
 
 let token = sessionStorage.getItem("token") ?? "";
 /** The answer of /api/info. */
 export let info;
 
-/** Whether the server lets us in. */
+/** Fires `admitted` when the server lets us in, and `refused` when it wants another token. */
+export const access = new EventTarget();
+
 export async function connect(newToken = token) {
   token = newToken;
-  try {
-    info = await (await call("info")).json();
-  } catch (error) {
-    if (error.cause === 401) return false;
-    throw error;
-  }
+  info = await (await call("info", { signal: AbortSignal.timeout(PATIENCE) })).json();
   sessionStorage.setItem("token", token);
-  return true;
+  access.dispatchEvent(new Event("admitted"));
 }
 
-export async function post(route, fields, signal) {
-  return call(route, { method: "POST", body: await formOf(fields), signal });
+export async function post(route, fields) {
+  return call(route, { method: "POST", body: await formOf(fields) });
 }
 
-/** A file that the server writes from `content`. */
-export async function exported(route, content) {
-  const options = { method: "POST", body: JSON.stringify(content) };
-  return (await call(`export${route}`, options, { "Content-Type": "application/json" })).blob();
+/** The file that the server writes from a timeline's JSON. */
+export async function exported(body, format) {
+  const answer = await call(
+    `export?format=${format}`,
+    { method: "POST", body },
+    { "Content-Type": "application/json" },
+  );
+  return answer.blob();
 }
 
-export function exportedTable(rows) {
-  return exported("/table", { columns: Object.keys(rows[0]), rows });
-}
-
-/** A recording's timeline and curves. `report` gets the stage, and the part of it that is done, if known. */
+/** A recording's timeline, waveform and tracks. `report` gets the stage, and the part of it that is done, if known. */
 export async function overview(fields, signal, report = () => {}) {
   const form = await formOf(fields);
   signal?.throwIfAborted();
@@ -56,11 +56,11 @@ export async function overview(fields, signal, report = () => {}) {
   });
   if (request.status !== 200) throw refusal(request.status, request.responseText);
   const { result, detail } = lastLine();
-  if (!result) throw new Error(detail ?? UNREACHABLE);
+  if (!result) throw detail ? refusal(422, JSON.stringify(lastLine())) : new Error(UNREACHABLE);
   return result;
 }
 
-/** One of an overview's curves. */
+/** A curve, as the server sends it. */
 export function bytesOf(base64) {
   const text = atob(base64);
   const bytes = new Uint8Array(text.length);
@@ -68,10 +68,10 @@ export function bytesOf(base64) {
   return bytes;
 }
 
-export function liveSocket(sampleRate) {
+export function liveSocket(options) {
   const address = new URL("api/live", location.href);
   address.protocol = address.protocol.replace("http", "ws");
-  address.search = new URLSearchParams({ sample_rate: sampleRate, ...(token && { token }) });
+  address.search = new URLSearchParams({ ...options, ...(token && { token }) });
   return new WebSocket(address);
 }
 
@@ -85,20 +85,25 @@ async function formOf(fields) {
       throw new Error("This cannot be read. If it is a folder, drop the files that it holds.");
     });
   const form = new FormData();
-  for (const [name, value] of Object.entries(fields)) form.set(name, value);
+  for (const [name, value] of Object.entries(fields)) if (value !== null && value !== undefined) form.set(name, value);
   return form;
 }
 
 async function call(route, options = {}, headers = {}) {
   if (token) headers.Authorization = `Bearer ${token}`;
-  const response = await fetch(`api/${route}`, { ...options, headers }).catch((error) => {
-    throw error.name === "AbortError" ? error : new Error(UNREACHABLE);
+  const response = await fetch(`api/${route}`, { ...options, headers }).catch(() => {
+    throw new Error(UNREACHABLE);
   });
   if (!response.ok) throw refusal(response.status, await response.text());
   return response;
 }
 
+/** Its message leaves out the file's name, which the page shows beside it. */
 function refusal(status, text) {
-  const detail = text.startsWith('{"detail"') ? JSON.parse(text).detail : `The server answered with status ${status}.`;
-  return new Error(detail, { cause: status });
+  if (status === 401) {
+    access.dispatchEvent(new Event("refused"));
+    return new Error("The server needs its token.", { cause: status });
+  }
+  const { detail, cause } = text.startsWith('{"detail"') ? JSON.parse(text) : {};
+  return new Error(sentence(cause ?? detail ?? `The server answered with status ${status}.`), { cause: status });
 }

@@ -1,7 +1,8 @@
 // Speaking time: adding it up, and showing it. Totals are summed from seconds, never averaged from shares.
 
 import { element, fromTemplate } from "./dom.js";
-import { length, NAMES, percent, SEGMENT_LABELS, SPEECH_LABELS } from "./words.js";
+import { dye, SEGMENT_LABELS, SPEECH_LABELS, swatch, titleOf } from "./labels.js";
+import { length, percent } from "./words.js";
 
 /** The sum of several `{label: seconds}`. */
 export function sumSeconds(parts) {
@@ -15,7 +16,8 @@ export const femaleShare = ({ female, male }) => (female + male ? female / (fema
 export function shareInWords(seconds) {
   const share = femaleShare(seconds);
   if (share !== null) return `${percent(share)} sounds female`;
-  return seconds.unsure ? "unsure" : "no speech";
+  const heard = SPEECH_LABELS.filter((label) => seconds[label]);
+  return heard.map(titleOf).join(", ").toLowerCase() || "no speech";
 }
 
 /** The columns of a table of totals. */
@@ -25,32 +27,29 @@ export function tallyRow(seconds) {
   return { female_share: share && Number(share.toFixed(4)), ...Object.fromEntries(times) };
 }
 
-export function swatch(label) {
-  const node = element("span", { className: "swatch" });
-  node.dataset.label = label;
-  return node;
-}
-
 /** The speech alone, split by label. */
 export function fillBar(bar, seconds) {
   const pieces = SPEECH_LABELS.filter((label) => seconds[label]).map((label) => {
-    const piece = element("span");
-    piece.dataset.label = label;
+    const piece = dye(element("span"), label);
     piece.style.flex = seconds[label] * 1000; // Factors that sum to less than 1 would not fill the bar.
     return piece;
   });
   bar.replaceChildren(...pieces);
 }
 
+/** The time under each of the labels, in a description list. */
+export function fillTimes(list, seconds, labels) {
+  const entries = labels.map((label) => {
+    const time = element("dd", {}, length(seconds[label]));
+    time.dataset.seconds = label;
+    return element("div", {}, element("dt", {}, swatch(label), titleOf(label)), time);
+  });
+  list.replaceChildren(...entries);
+}
+
 /** Put a tally into `place`, and return the function that fills it. */
 export function mountTally(place) {
   const parts = fromTemplate("tally");
-  const times = SEGMENT_LABELS.map((label) => {
-    const time = element("dd");
-    time.dataset.seconds = label;
-    parts.times.append(element("div", {}, element("dt", {}, swatch(label), NAMES[label]), time));
-    return time;
-  });
   place.append(parts.root);
   return (seconds) => {
     const share = femaleShare(seconds);
@@ -60,6 +59,6 @@ export function mountTally(place) {
         ? "No speech that sounds female or male"
         : `of speaking time sounds female, and ${100 - Math.round(share * 100)}% male`;
     fillBar(parts.bar, seconds);
-    for (const time of times) time.textContent = length(seconds[time.dataset.seconds]);
+    fillTimes(parts.times, seconds, SEGMENT_LABELS);
   };
 }

@@ -1,15 +1,12 @@
 // The timeline over the waveform, and the small map beneath it: drawing, zooming and dragging.
 
-import { painter } from "./canvas.js";
-import { clock, NAMES, SEGMENT_LABELS } from "./words.js";
+import { painter, timeTicks } from "./canvas.js";
+import { SPEECH_LABELS, titleOf } from "./labels.js";
 
-const [RULER, BAND] = [24, 24]; // Heights in pixels.
+const [RULER, BAND, MARK] = [24, 24, 4]; // Heights in pixels.
 const CLOSEST_SPAN = 1; // Seconds.
-const TICKS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 43200];
 const PEAKS_IN_SECOND = 100;
 const PEAKS_SAMPLED = 200; // For each column at most, so that a day draws as fast as an hour.
-const DARK_TEXT = "#111"; // On the colours that are light in both schemes.
-const SHORT_NAMES = { female: "Female", male: "Male" };
 
 export class Waveform {
   #parts;
@@ -27,6 +24,7 @@ export class Waveform {
       painter(parts.wave, (...surface) => this.#drawWave(...surface)),
       painter(parts.map, (context, width, height, colours) => {
         drawBand(context, this.#columnLabels(0, this.#timeline.duration, width), 0, height, colours);
+        this.#markCorrections(context, 0, this.#timeline.duration, width, height - MARK, colours);
       }),
     ];
     this.#listen(onSeek);
@@ -44,8 +42,15 @@ export class Waveform {
     return this.#span < this.#timeline.duration;
   }
 
-  show(timeline, peaks) {
-    [this.#timeline, this.#peaks, this.#start, this.#span, this.#time] = [timeline, peaks, 0, timeline.duration, 0];
+  /** What `show` needs to bring the same view back. */
+  get view() {
+    return { start: this.#start, span: this.#span };
+  }
+
+  show(timeline, peaks, time, { start = 0, span = Infinity } = {}) {
+    [this.#timeline, this.#peaks, this.#time] = [timeline, peaks ?? [], time];
+    this.#span = Math.min(span, timeline.duration);
+    this.#start = Math.min(start, timeline.duration - this.#span);
     this.redraw();
   }
 
@@ -58,22 +63,26 @@ export class Waveform {
   follow(time) {
     const hasMoved = time !== this.#time;
     this.#time = time;
-    if (hasMoved && !this.#shows(time)) this.#view(time - this.#span / 10, this.#span);
+    if (hasMoved && !this.#shows(time)) this.#look(time - this.#span / 10, this.#span);
     else this.#placeMarks();
   }
 
   /** Magnify by `factor`, keeping the time `around` in its place. */
   zoom(factor, around = this.#shows(this.#time) ? this.#time : this.#start + this.#span / 2) {
-    const span = Math.min(Math.max(this.#span / factor, CLOSEST_SPAN), this.#timeline.duration);
-    this.#view(around - ((around - this.#start) * span) / this.#span, span);
+    const span = this.#allowed(this.#span / factor);
+    this.#look(around - ((around - this.#start) * span) / this.#span, span);
     this.#onChange();
+  }
+
+  #allowed(span) {
+    return Math.min(Math.max(span, CLOSEST_SPAN), this.#timeline.duration);
   }
 
   #shows(time) {
     return this.#start <= time && time <= this.#start + this.#span;
   }
 
-  #view(start, span) {
+  #look(start, span) {
     [this.#start, this.#span] = [Math.max(Math.min(start, this.#timeline.duration - span), 0), span];
     this.#painters[0]();
     this.#placeMarks();
@@ -83,17 +92,29 @@ export class Waveform {
     const { timeline, minimap } = this.#parts;
     const along = (event, node) => (event.clientX - node.getBoundingClientRect().left) / node.offsetWidth;
     const timeAt = (event) => this.#start + along(event, timeline) * this.#span;
-    let grip;
+    const grips = new Map(); // For each finger or mouse: where it is, and the time that it holds.
+    let isDrag = false;
     timeline.onpointerdown = (event) => {
-      timeline.setPointerCapture(event.pointerId);
-      grip = { x: event.clientX, time: timeAt(event), isDrag: false };
+      if (event.pointerType !== "touch") timeline.setPointerCapture(event.pointerId); // A touch is captured already.
+      if (event.isPrimary) grips.clear();
+      grips.set(event.pointerId, { from: event.clientX, at: along(event, timeline), time: timeAt(event) });
+      isDrag = grips.size > 1;
     };
     timeline.onpointermove = (event) => {
-      if (!timeline.hasPointerCapture(event.pointerId)) return;
-      grip.isDrag ||= Math.abs(event.clientX - grip.x) > 4 && this.canZoomOut;
-      if (grip.isDrag) this.#view(this.#start + grip.time - timeAt(event), this.#span);
+      const grip = grips.get(event.pointerId);
+      if (!grip) return;
+      grip.at = along(event, timeline);
+      isDrag ||= Math.abs(event.clientX - grip.from) > 4 && this.canZoomOut;
+      if (!isDrag) return;
+      const [one, other] = grips.values();
+      const span = other
+        ? this.#allowed(Math.abs((other.time - one.time) / (other.at - one.at)) || this.#span)
+        : this.#span;
+      this.#look(one.time - one.at * span, span);
+      this.#onChange();
     };
-    timeline.onclick = (event) => grip?.isDrag || onSeek(timeAt(event));
+    timeline.onpointerup = timeline.onpointercancel = (event) => grips.delete(event.pointerId);
+    timeline.onclick = (event) => isDrag || onSeek(timeAt(event));
     timeline.addEventListener(
       "wheel",
       (event) => {
@@ -101,7 +122,7 @@ export class Waveform {
         if (event.ctrlKey || event.metaKey)
           this.zoom(2 ** Math.max(-0.5, Math.min(-event.deltaY / 50, 0.5)), timeAt(event));
         else if (Math.abs(event.deltaX) > Math.abs(event.deltaY))
-          this.#view(this.#start + (event.deltaX / timeline.offsetWidth) * this.#span, this.#span);
+          this.#look(this.#start + (event.deltaX / timeline.offsetWidth) * this.#span, this.#span);
         else return;
         event.preventDefault();
       },
@@ -110,7 +131,7 @@ export class Waveform {
     minimap.onpointerdown = minimap.onpointermove = (event) => {
       if (event.type === "pointerdown") minimap.setPointerCapture(event.pointerId);
       if (minimap.hasPointerCapture(event.pointerId))
-        this.#view(along(event, minimap) * this.#timeline.duration - this.#span / 2, this.#span);
+        this.#look(along(event, minimap) * this.#timeline.duration - this.#span / 2, this.#span);
     };
   }
 
@@ -137,8 +158,16 @@ export class Waveform {
         seconds[segment.label] =
           (seconds[segment.label] ?? 0) + Math.min(segment.end, to) - Math.max(segment.start, from);
       }
-      return SEGMENT_LABELS.reduce((best, label) => (seconds[label] > (seconds[best] ?? 0) ? label : best), "silence");
+      return Object.keys(seconds).sort((one, other) => seconds[other] - seconds[one])[0];
     });
+  }
+
+  #markCorrections(context, start, span, width, top, colours) {
+    context.fillStyle = colours.ink;
+    for (const segment of this.#timeline.corrections) {
+      const [from, to] = [segment.start, segment.end].map((time) => ((time - start) / span) * width);
+      context.fillRect(from, top, Math.max(to - from, 2), MARK);
+    }
   }
 
   #drawWave(context, width, height, colours) {
@@ -148,6 +177,7 @@ export class Waveform {
     drawBand(context, labels, top, height - top, colours);
     context.globalAlpha = 1;
     drawBand(context, labels, RULER, BAND, colours, true);
+    this.#markCorrections(context, this.#start, this.#span, width, top, colours);
 
     const perColumn = (this.#span * PEAKS_IN_SECOND) / width;
     const stride = Math.ceil(perColumn / PEAKS_SAMPLED);
@@ -157,14 +187,11 @@ export class Waveform {
       for (let index = Math.floor(first); index < first + perColumn; index += stride)
         peak = Math.max(peak, this.#peaks[index] ?? 0);
       const size = Math.max((peak / 255) ** 0.7 * (height - top - 12), 1);
-      context.fillStyle = colours[label === "silence" ? "edge" : label];
+      context.fillStyle = SPEECH_LABELS.includes(label) ? colours.labels[label] : colours.edge;
       context.fillRect(x, (top + height - size) / 2, 1.5, size); // Overlapping, or a zoomed screen shows seams.
     });
 
-    const tick = TICKS.find((step) => (step / this.#span) * width > 72) ?? this.#span;
-    for (let count = Math.ceil(this.#start / tick); count * tick < this.#start + this.#span; count++) {
-      const x = Math.round(((count * tick - this.#start) / this.#span) * width);
-      const text = clock(count * tick, tick < 1 ? 1 : 0);
+    for (const { x, text } of timeTicks(this.#start, this.#span, width)) {
       context.fillStyle = colours.edge;
       context.fillRect(x, RULER - 7, 1, 7);
       context.fillStyle = colours.quiet;
@@ -177,18 +204,16 @@ function drawBand(context, labels, top, height, colours, withNames = false) {
   for (let first = 0, x = 1; x <= labels.length; x++) {
     const label = labels[first];
     if (labels[x] === label) continue;
-    context.fillStyle = label === "unsure" ? colours.hatching : colours[label];
+    context.fillStyle = colours.fills[label];
     context.fillRect(first, top, x - first, height);
-    const name =
-      withNames &&
-      [NAMES[label], SHORT_NAMES[label] ?? NAMES[label]].find(
-        (text) => context.measureText(text).width + 12 < x - first,
-      );
+    const name = withNames && [titleOf(label), label].find((text) => context.measureText(text).width + 16 < x - first);
     if (name) {
-      context.fillStyle = colours[label === "unsure" ? "well" : label];
-      context.fillRect(first + 3, top + 4, context.measureText(name).width + 6, height - 8);
-      context.fillStyle = { female: DARK_TEXT, music: DARK_TEXT, male: colours.well }[label] ?? colours.ink;
-      context.fillText(name, first + 6, top + height / 2 + 0.5);
+      context.fillStyle = colours.well; // Text can be read on this, whatever the label's colour.
+      context.beginPath();
+      context.roundRect(first + 4, top + 4, context.measureText(name).width + 8, height - 8, 4);
+      context.fill();
+      context.fillStyle = colours.ink;
+      context.fillText(name, first + 8, top + height / 2 + 0.5);
     }
     first = x;
   }

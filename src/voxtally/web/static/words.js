@@ -1,19 +1,4 @@
-// How labels and numbers are put to the reader. A label says how a voice sounds, not who someone is.
-
-export const SEGMENT_LABELS = [];
-export const SPEECH_LABELS = [];
-export const NAMES = { mixed: "Sounds like both", no_speech: "No speech" };
-
-/** Take the labels of a timeline from the server's `/api/info`. */
-export function learnLabels(labels) {
-  for (const { name, title, colour, is_speech } of labels.filter(({ name }) => !(name in NAMES))) {
-    SEGMENT_LABELS.push(name);
-    if (is_speech) SPEECH_LABELS.push(name);
-    NAMES[name] = title;
-    const root = document.documentElement;
-    if (!getComputedStyle(root).getPropertyValue(`--${name}`)) root.style.setProperty(`--${name}`, colour);
-  }
-}
+// How numbers are put to the reader.
 
 export const NOTHING = "–";
 
@@ -42,8 +27,8 @@ export function leaning(probability) {
   return [percent(Math.min(Math.max(probability, 1 - probability), 0.99)), probability >= 0.5 ? "female" : "male"];
 }
 
-/** An error's cause, for a place where the file's name already stands. */
-export function causeOf(error, fileName) {
-  const cause = error.message.replace(`${fileName}: `, "");
-  return cause[0].toUpperCase() + cause.slice(1) + (/[.?]$/.test(cause) ? "" : ".");
-}
+export const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
+export const day = (time) => new Date(time).toLocaleDateString([], { month: "short", day: "numeric" });
+export const hour = (time) => new Date(time).toLocaleTimeString([], { hour: "numeric", minute: "2-digit" });
+export const modelName = ({ name, version }) => `${name} ${version}`;
+export const sentence = (text) => text[0].toUpperCase() + text.slice(1) + (/[.?]$/.test(text) ? "" : ".");
