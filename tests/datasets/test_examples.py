@@ -31,7 +31,7 @@ def test_a_folder_reads_as_its_table_does(corpus):
     [
         lambda lines: [line.replace(",", ";") for line in lines],
         lambda lines: ["\ufeffMy recordings", "", "File Name,Sex,Speaker ID,room", *lines[1:], ",,,"],
-        lambda lines: [line.replace(",female,", ", F ,").replace(",male,", ",male_masculine,") for line in lines],
+        lambda lines: [line.replace(",female,", ", F. ,").replace(",male,", ",male_masculine,") for line in lines],
         lambda lines: [line.replace("/0.wav", "\\0.wav") for line in lines],
     ],
 )

@@ -70,8 +70,8 @@ def test_every_call_reads_it_and_leaves_no_audio_behind(datasets, shards, tmp_pa
         (1, FEMALE_CLIP.read_bytes()),
         (0, MALE_CLIP.read_bytes()),
     }
-    frame = load(datasets, "parquet", tmp_path, data_dir=str(shards / "data")).to_pandas()
-    assert voxtally.label_manifest(frame, gender_map="0=m,1=f", jobs=1).labelled["voice_label"].tolist() == GENDERS
+    loaded = load(datasets, "parquet", tmp_path, data_dir=str(shards / "data"))
+    assert voxtally.label_manifest(loaded, gender_map="0=m,1=f", jobs=1).labelled["voice_label"].tolist() == GENDERS
     gc.collect()
     assert [path.name for path in scratch.glob("voxtally-*")] == []
 

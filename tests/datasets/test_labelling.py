@@ -166,6 +166,7 @@ def test_a_stopped_run_resumes_without_hearing_anything_again(folder, monkeypatc
         ("clip,words\n", {}, "audio_column="),
         ('{"clip": "a.wav"}\n', {}, "audio_column="),
         ('[{"path": "a.wav"}]', {}, "one object on each line"),
+        ('# Made today\n{"path": "a.wav"}', {}, "line 1: a manifest in JSON"),
         ("path\na.wav\n", {"by_speaker": True}, "speaker_column="),
         ("path\na.wav\n", {"declared_column": "sex"}, "no column 'sex'"),
     ],

@@ -1,7 +1,6 @@
 """`voxtally tune`."""
 
 import os
-from dataclasses import asdict
 from typing import IO, Any
 
 import click
@@ -9,24 +8,12 @@ import click
 from voxtally.batch.records import checkpoints_for
 from voxtally.cli import batches, labelled, manifests, options
 from voxtally.evaluation.reports import TextTable
-from voxtally.formats.registry import ROW_FORMATS, write_rows
+from voxtally.formats.registry import ROW_FORMATS
 from voxtally.storage.locations import is_url
-from voxtally.training.tree.tune import BINS, Candidate, Tuning, tune
+from voxtally.training.tree.tune import BINS, TUNING_COLUMNS, Tuning, tune
 from voxtally.training.utterance.settings import UtteranceSettings
 
 _TREE_OPTIONS = ("save", "figures", "hold_out", "variant", "balance")
-_COLUMNS = (
-    "search",
-    "impurity",
-    "max_depth",
-    "max_bins",
-    "nodes",
-    "depth",
-    "validation_auc",
-    "test_accuracy",
-    "test_auc",
-    "seconds",
-)
 
 
 @click.command()
@@ -81,7 +68,7 @@ def command(data: str, output_format: str | None, output: str | None, networks: 
             | {"training_cpu_seconds": round(one.cpu_seconds, 2)}
             for one in standings
         ]
-        write_rows(rows, list(rows[0]), file, output_format)
+        batches.print_rows(rows, list(rows[0]), file, output_format)
 
 
 def _tune(data: str, save: str | None, figures: str | None, **choices: Any) -> Tuning:
@@ -96,17 +83,9 @@ def _tune(data: str, save: str | None, figures: str | None, **choices: Any) -> T
     return tuning
 
 
-def _row(search: str, one: Candidate) -> dict[str, Any]:
-    scores = {name: getattr(one, name) for name in _COLUMNS[-4:]}
-    return {"search": search, **asdict(one.settings), "nodes": len(one.tree), "depth": one.tree.depth, **scores}
-
-
 def _write_tuning(tuning: Tuning, file: IO[str], output_format: str) -> None:
     if output_format != "table":
-        searches = {"grid": tuning.grid, **tuning.sweeps, "best": [tuning.best]}
-        write_rows(
-            (_row(name, one) for name, found in searches.items() for one in found), _COLUMNS, file, output_format
-        )
+        batches.print_rows(tuning.rows(), TUNING_COLUMNS, file, output_format)
         return
     best, ties = tuning.best, len(tuning.winners) - 1
     file.write(f"Best: {best.settings} ({len(best.tree)} nodes), tied with {ties} other point{'s' * (ties != 1)}\n")

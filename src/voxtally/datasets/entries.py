@@ -122,7 +122,7 @@ class Manifest(ABC):
         self.name, self.layout, self.columns, self.files = without_secrets(name), layout, columns, [name]
         self.spool = Spool()
         self._roots = roots if layout.audio_root is None else [os.fspath(layout.audio_root)]
-        self._keys = set(map(column_key, columns))
+        self._keys = frozenset(map(column_key, columns))
         self._answers = answers_with(layout.gender_map)
         self.locate = lru_cache(maxsize=256)(self._locate)
         self.require(*filter(None, [layout.speaker_column, layout.declared_column, layout.channel_column]))
@@ -151,8 +151,7 @@ class Manifest(ABC):
 
     def new_names(self, added: Added, keys: Iterable[str] = ()) -> list[str]:
         """What the results are called beside the manifest's columns, and beside a row's own `keys`."""
-        taken = self._keys.union(keys)
-        return distinct([*taken, *added])[len(taken) :]
+        return _free_names(self._keys, tuple(keys), tuple(added))
 
     def joined(self, rows: Iterable[Labelled], added: Added) -> Iterator[dict[str, Any]]:
         for content, results in rows:
@@ -197,13 +196,18 @@ class Manifest(ABC):
         if not path:
             return path, "the row names no audio file"
         places = list(dict.fromkeys(locations.join(root, path) for root in self._roots))
-        # macOS spells accents apart from their letters, and Windows parts folders with backslashes.
-        others = (normalize(form, place).replace("\\", "/") for form in ("NFC", "NFD") for place in places)
+        others = (other for place in places if not place.isascii() or "\\" in place for other in _respelled(place))
         # Only regular files count: a row that named a pipe or a terminal would wait for ever.
         found = next(
             (place for place in chain(places, others) if locations.is_url(place) or os.path.isfile(place)), None
         )
         return (found, None) if found else (path, f"no such file (looked for {' and '.join(places)})")
+
+
+def _respelled(path: str) -> Iterator[str]:
+    """macOS spells accents apart from their letters, Windows has backslashes, and a locale may not be UTF-8."""
+    for form in ("NFC", "NFD"):
+        yield os.fsdecode(normalize(form, path).replace("\\", "/").encode(errors="surrogatepass"))
 
 
 def roots_beside(name: str, is_common_voice: bool = False) -> list[str]:
@@ -246,6 +250,12 @@ def _cell(cells: Mapping[str, str], column: Column) -> str:
 @lru_cache(maxsize=256)
 def _keys_of(column: Column) -> list[str]:
     return list(map(column_key, names_of(column)))
+
+
+@lru_cache(maxsize=64)
+def _free_names(columns: frozenset[str], keys: tuple[str, ...], added: tuple[str, ...]) -> list[str]:
+    taken = columns.union(keys)
+    return distinct([*taken, *added])[len(taken) :]
 
 
 def distinct(names: Iterable[str]) -> list[str]:

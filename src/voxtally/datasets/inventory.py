@@ -12,7 +12,7 @@ from voxtally.audio.reader import Audio
 from voxtally.batch.analyses import MeasureJob
 from voxtally.datasets.declared import require_known
 from voxtally.datasets.entries import Entry, Manifest
-from voxtally.datasets.parts import seconds_of
+from voxtally.datasets.parts import duration_of
 from voxtally.datasets.selection import Clips
 from voxtally.datasets.spellings import GENDER, OTHER, gender_of, is_adult
 from voxtally.datasets.verdicts import outcomes_of
@@ -77,11 +77,11 @@ class Inventory:
         # `label` gives its own measure this name where the manifest has a duration already.
         measured = {"duration": entry["duration_2"]} if "voice_label" in self._manifest else {}
         with suppress(ValueError):
-            if seconds := seconds_of(measured, "duration", self._manifest.has_decimal_comma):
+            if seconds := duration_of(measured, self._manifest.has_decimal_comma):
                 return seconds
             if entry.part.end is not None:
                 return entry.part.end - entry.part.start
-            return seconds_of(entry.cells, "duration", self._manifest.has_decimal_comma) or None
+            return duration_of(entry.cells, self._manifest.has_decimal_comma) or None
         return None
 
     def rows_with(self, labels: Sequence[str]) -> np.ndarray:

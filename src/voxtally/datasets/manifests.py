@@ -1,6 +1,7 @@
 """The one door to manifests: it tells which kind a file, a folder or a data frame is."""
 
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -28,6 +29,7 @@ ManifestSource = Union[FileSource, "pandas.DataFrame", Manifest]
 
 _ENDINGS = (".csv", ".tsv", ".txt", ".tab", ".json", ".jsonl", ".ndjson", ".scp", ".manifest", ".parquet", ".gz")
 _METADATA = ("metadata.csv", "metadata.jsonl", "metadata.parquet")  # Of a Hugging Face audio folder.
+_JSON_LINES = re.compile(r"\s*+((#|//|```).*\s++)*+\{")  # After comments, which it then names as the fault.
 _BYTE_ORDER_MARKS = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
 
 
@@ -37,6 +39,8 @@ def open_manifest(source: ManifestSource, layout: Layout) -> Manifest:
         return source
     if hasattr(source, "itertuples"):
         return FrameManifest(source, layout)
+    if hasattr(source, "to_pandas"):  # A table of Hugging Face, Arrow or Polars.
+        return FrameManifest(source.to_pandas(), layout)
     if not is_file_source(source):
         raise TypeError(f"A manifest is a path, a binary file or a pandas DataFrame, not {type(source).__name__}.")
     if not isinstance(source, str | os.PathLike):
@@ -67,7 +71,7 @@ def _open_file(source: FileSource, layout: Layout) -> Manifest:
     head, lines = look_ahead(iter_lines(content, layout.encoding))
     if head.lstrip().startswith("["):
         raise FormatError(name, "a manifest in JSON has one object on each line, and no brackets around them")
-    if head.lstrip().startswith("{"):
+    if _JSON_LINES.match(head):
         return JsonManifest(name, lines, layout)
     return TableManifest(name, lines, layout, magic.startswith(_BYTE_ORDER_MARKS))
 

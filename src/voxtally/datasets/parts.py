@@ -41,19 +41,27 @@ def _time_columns(keys: tuple[str, ...]) -> dict[str, tuple[str, int]]:
     return found
 
 
-def seconds_of(cells: Mapping[str, str], kind: str, decimal_comma: bool) -> float | None:
-    """A row's `start`, `end` or `duration`, under any of its names. Raises ValueError if that is no time."""
-    key, units = _time_columns(tuple(cells)).get(kind, (None, 1))
-    if key is None or cells[key].casefold() in MISSING or (kind == "end" and cells[key] in ("-1", "-1.0")):
+def _seconds(cells: Mapping[str, str], column: tuple[str, int] | None, decimal_comma: bool) -> float | None:
+    if column is None or (text := cells[column[0]]).casefold() in MISSING:
         return None
-    return parse_seconds(cells[key], decimal_comma=decimal_comma) / units
+    return parse_seconds(text, decimal_comma=decimal_comma) / column[1]
+
+
+def duration_of(cells: Mapping[str, str], decimal_comma: bool) -> float | None:
+    """What a row states under any name for it. Raises ValueError if that is no time."""
+    return _seconds(cells, _time_columns(tuple(cells)).get("duration"), decimal_comma)
 
 
 def stretch_of(cells: Mapping[str, str], decimal_comma: bool, is_cut_to_duration: bool) -> tuple[float, float | None]:
-    start, end = seconds_of(cells, "start", decimal_comma), seconds_of(cells, "end", decimal_comma)
+    """A row's start and end. Raises ValueError if they are no times, or are out of order."""
+    if not (columns := _time_columns(tuple(cells))):
+        return 0.0, None
+    start, end = _seconds(cells, columns.get("start"), decimal_comma), None
+    if "end" in columns and cells[columns["end"][0]] not in ("-1", "-1.0"):  # As in Kaldi, -1 is the file's end.
+        end = _seconds(cells, columns["end"], decimal_comma)
     is_cut = start is not None or is_cut_to_duration or "offset" in cells
-    if end is None and is_cut and (length := seconds_of(cells, "duration", decimal_comma)):  # As in NeMo, 0 is all.
-        end = round((start or 0) + length, 6)
+    if end is None and is_cut and (length := _seconds(cells, columns.get("duration"), decimal_comma)):
+        end = round((start or 0) + length, 6)  # As in NeMo, a duration of 0 is all the rest.
     return (start or 0.0, None) if end is None else check_order(start or 0.0, end)
 
 

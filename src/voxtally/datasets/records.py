@@ -28,7 +28,9 @@ _LONGEST_LIST = 64  # In a cell. A longer one is data, such as samples, and name
 class RecordManifest(Manifest):
     def entry_of(self, line: int, content: Any, record: Mapping[str, Any]) -> Entry:
         cells = {column_key(key): _text(value) for key, value in record.items() if value is not None}
-        audio = next((value for key, value in record.items() if key == self.layout.audio_column), None)
+        audio = record.get(self.layout.audio_column or "")
+        if not is_audio(audio):
+            return self.entry(line, content, cells)
         try:
             return self.entry(line, content, cells, embedded=self.spool.keep(line, audio))
         except ValueError as error:
@@ -59,13 +61,15 @@ def is_audio(value: Any) -> bool:
 def _text(value: Any) -> str:
     if isinstance(value, str):
         return value.strip()
+    if isinstance(value, int | float | np.floating):
+        return str(value).removesuffix(".0")
     if isinstance(value, Mapping):
         return str(value.get("path") or "")
     if isinstance(value, list | tuple | np.ndarray):
         return f"[{', '.join(map(_text, value))}]" if len(value) <= _LONGEST_LIST else ""
     if isinstance(value, timedelta):
         return str(value.total_seconds())
-    return "" if isinstance(value, bytes) else str(value).removesuffix(".0")
+    return "" if isinstance(value, bytes) else str(value)
 
 
 def _for_json(value: Any) -> Any:

@@ -22,7 +22,7 @@ def contradicts(verdict: Clip | None, entry: Entry) -> bool:
         return False
     if verdict.label == "child":
         return is_known_adult(entry.age)
-    return {verdict.label, entry.gender} == {"female", "male"} and is_adult(entry.age)
+    return (verdict.label, entry.gender) in (("female", "male"), ("male", "female")) and is_adult(entry.age)
 
 
 def _rank(listed: dict[str, Any]) -> tuple[float, int, int]:

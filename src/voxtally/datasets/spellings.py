@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
+from unicodedata import normalize
 
 from voxtally.formats.tables import MISSING
 
@@ -59,8 +61,10 @@ def answers_with(gender_map: GenderMap | None) -> dict[str, str]:
     return _ANSWERS | own
 
 
+@lru_cache(maxsize=256)
 def answer_key(declared: str) -> str:
-    return declared.strip().casefold().removesuffix(".0")  # A data frame with gaps saves 1 as 1.0.
+    # A data frame with gaps saves 1 as 1.0.
+    return normalize("NFKC", declared).strip().casefold().removesuffix(".0").removesuffix(".")
 
 
 def is_adult(age: str | float | None) -> bool:

@@ -1,6 +1,7 @@
 """The decision-tree paper's search for settings, on labelled data: three sweeps, and a grid of 72 points."""
 
 import time
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from itertools import product
 from typing import Any
@@ -12,6 +13,7 @@ from voxtally.evaluation.predictions import StageProgress, no_progress
 from voxtally.evaluation.roc import auc
 from voxtally.features import acoustic
 from voxtally.models.tree import Tree, TreeModel
+from voxtally.results import Tabular
 from voxtally.storage.locations import StrPath
 from voxtally.training.preparation import Prepared, Reading, add_acoustic_features, prepare
 from voxtally.training.splits import balanced_rows
@@ -24,6 +26,7 @@ SWEEPS = {
     "max_depth": [TreeSettings("gini", depth, 10) for depth in DEPTHS],
     "max_bins": [TreeSettings("gini", 10, bins) for bins in BINS],
 }
+TUNING_COLUMNS = ("search", *SWEEPS, "nodes", "depth", "validation_auc", "test_accuracy", "test_auc", "seconds")
 Rows = tuple[np.ndarray, np.ndarray]  # Features, and whether each row is female.
 _TIE = 1e-12
 
@@ -41,7 +44,9 @@ class Candidate:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Tuning:
+class Tuning(Tabular):
+    """Its rows are the grid's points, those of each sweep, and the best."""
+
     grid: list[Candidate]
     sweeps: dict[str, list[Candidate]]
     winners: list[Candidate]  # All that tie for the best validation AUC. The first is chosen.
@@ -52,6 +57,13 @@ class Tuning:
     @property
     def best(self) -> Candidate:
         return self.winners[0]
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        for search, found in {"grid": self.grid, **self.sweeps, "best": [self.best]}.items():
+            for one in found:
+                scores = {name: getattr(one, name) for name in TUNING_COLUMNS[-4:]}
+                size = {"nodes": len(one.tree), "depth": one.tree.depth}
+                yield {"search": search, **{name: getattr(one.settings, name) for name in SWEEPS}, **size, **scores}
 
 
 def tune(
