@@ -151,3 +151,9 @@ def test_an_audio_folder_is_still_one_with_the_labels_in_its_metadata(datasets, 
 def test_a_path_inside_the_audio_column(text):
     voxtally.label_manifest(io.BytesIO(text.encode()), file := io.StringIO(), "jsonl", jobs=1)
     assert json_rows(file.getvalue())[0]["voice_label"] == "male"
+
+
+def test_a_folders_clips_that_were_cut_already_are_read_whole(tmp_path):
+    shutil.copy(MALE_CLIP, tmp_path / "a.wav")
+    (tmp_path / "metadata.csv").write_text("file_name,start_time,end_time\na.wav,61,63.96\na.wav,1,2\n")
+    assert [(one.part.start, one.part.end) for one in open_manifest(tmp_path, Layout())] == [(0, None), (1, 2)]

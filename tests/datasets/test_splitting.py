@@ -1,5 +1,6 @@
 import io
 import json
+import subprocess
 from collections import Counter
 
 import numpy as np
@@ -9,6 +10,7 @@ from corpora import csv_rows
 from hypothesis import given
 from hypothesis import strategies as st
 from labelled import invoke, write_table
+from support import COMMAND
 
 import voxtally
 from voxtally.datasets import selection
@@ -116,3 +118,10 @@ def test_what_cannot_be_done_is_refused(tmp_path, options, cause):
 @pytest.mark.parametrize("shares", ["train=80", "a=50,A=50", "../a=50,b=50", "80,20", "a=nan,b=1", "a=110,b=-10"])
 def test_bad_shares_are_a_usage_error(shares):
     assert invoke("split", "a.csv", "--splits", shares).exit_code == 2
+
+
+def test_the_file_on_standard_input_is_not_replaced(tmp_path):
+    (manifest := tmp_path / "a.csv").write_text(text := "path,gender,duration\na,f,1\nb,m,1\n")
+    with manifest.open() as file:
+        done = subprocess.run([*COMMAND, "split", "-", "--label", "f", "-o", manifest], stdin=file, capture_output=True)
+    assert b"also an input" in done.stderr and manifest.read_text() == text

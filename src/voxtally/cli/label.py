@@ -46,7 +46,7 @@ def command(manifest: str, output: str | None, **settings: Any) -> None:
         monitor.note(Outcome(row.entry.path, row.verdict, row.error))
 
     with batches.Monitor(lambda: _count_lines(manifest), "row", most_errors=_SHOWN) as monitor:
-        source, target = manifests.source_of(manifest), manifests.target_of(output, settings["output_format"])
+        source, target = manifests.source_of(manifest, output), manifests.target_of(output, settings["output_format"])
         summary = label_manifest(source, target, on_row=note, on_disagreement=keep_surest, **settings)
         sys.stdout.flush()
         monitor.close()

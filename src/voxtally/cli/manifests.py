@@ -10,6 +10,7 @@ from voxtally.cli import options
 from voxtally.datasets.spellings import answers_with
 from voxtally.errors import Failure
 from voxtally.formats.rows import printable
+from voxtally.storage.outputs import refuse_overwrite
 from voxtally.storage.sources import NamedFile
 
 
@@ -40,8 +41,12 @@ layout = options.stack(
 )
 
 
-def source_of(argument: str) -> str | NamedFile:
-    return NamedFile("standard input", sys.stdin.buffer) if argument == "-" else argument
+def source_of(argument: str, output: str | None = None) -> str | NamedFile:
+    if argument != "-":
+        return argument
+    if output:
+        refuse_overwrite(output, ["/dev/stdin"])
+    return NamedFile("standard input", sys.stdin.buffer)
 
 
 def target_of(output: str | None, output_format: str | None) -> str | IO[str]:

@@ -38,7 +38,7 @@ def command(manifest: str, output: str | None, **settings: Any) -> None:
     MANIFEST is any that `voxtally label` reads or writes. The rows that are kept stay as they are, and in order.
     """
     summary = split_manifest(
-        manifests.source_of(manifest), manifests.target_of(output, settings["output_format"]), **settings
+        manifests.source_of(manifest, output), manifests.target_of(output, settings["output_format"]), **settings
     )
     sys.stdout.flush()
     write_rows(summary.rows(), SPLIT_COLUMNS, sys.stderr)

@@ -7,9 +7,11 @@ import click
 
 from voxtally.batch.records import checkpoints_for
 from voxtally.cli import batches, labelled, manifests, options
+from voxtally.datasets.entries import Manifest
 from voxtally.evaluation.reports import TextTable
 from voxtally.formats.registry import ROW_FORMATS
 from voxtally.storage.locations import is_url
+from voxtally.training.preparation import Reading
 from voxtally.training.tree.tune import BINS, TUNING_COLUMNS, Tuning, tune
 from voxtally.training.utterance.settings import UtteranceSettings
 
@@ -41,18 +43,19 @@ def command(data: str, output_format: str | None, output: str | None, networks: 
     options.refuse_unused(for_tree if networks else given, "with --networks" if networks else "without --networks")
     if output and output == for_tree["save"]:
         raise click.UsageError("--output is for the results, and --save for the model. Give them different names.")
+    manifest = Reading(**reading).open(manifests.source_of(data, output))
     if not networks:
-        with batches.open_output(output, [data]) as file:
-            _write_tuning(_tune(data, seed=seed, **for_tree, **reading), file, output_format)
+        with batches.open_output(output, manifest.files) as file:
+            _write_tuning(_tune(manifest, seed=seed, **for_tree, **reading), file, output_format)
         return
     from voxtally.training.utterance.compare import compare_networks
 
     seeds, settings = range(seed, seed + given["repeats"]), labelled.take(UtteranceSettings, given)
     local = None if is_url(output) else output
-    with checkpoints_for(local) as folder, batches.open_output(output, [data]) as file:
+    with checkpoints_for(local) as folder, batches.open_output(output, manifest.files) as file:
         with labelled.Stages() as progress:
             standings = compare_networks(
-                manifests.source_of(data),
+                manifest,
                 seeds=seeds,
                 settings=settings,
                 checkpoints=folder,
@@ -71,12 +74,12 @@ def command(data: str, output_format: str | None, output: str | None, networks: 
         batches.print_rows(rows, list(rows[0]), file, output_format)
 
 
-def _tune(data: str, save: str | None, figures: str | None, **choices: Any) -> Tuning:
+def _tune(manifest: Manifest, save: str | None, figures: str | None, **choices: Any) -> Tuning:
     if figures:  # A missing extra shows before the work.
         from voxtally.cli.pictures import save_picture
         from voxtally.training.tree.figures import draw_tuning
     with labelled.Stages() as progress:
-        tuning = tune(manifests.source_of(data), output=save, progress=progress, **choices)
+        tuning = tune(manifest, output=save, progress=progress, **choices)
     if figures:
         for name, figure in draw_tuning(tuning).items():
             save_picture(figure, os.path.join(figures, f"{name}.png"))

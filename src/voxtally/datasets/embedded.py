@@ -86,5 +86,8 @@ def is_as_long_as(path: str, seconds: float) -> bool:
     import soundfile
 
     with suppress(RuntimeError):
-        return abs(soundfile.info(path).duration - seconds) < _SAME_LENGTH_SECONDS
+        return (
+            abs(soundfile.info(os.fsencode(path) if os.name == "posix" else path).duration - seconds)
+            < _SAME_LENGTH_SECONDS
+        )
     return False

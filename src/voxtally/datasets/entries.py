@@ -38,6 +38,7 @@ Labelled = tuple[Any, Mapping[str, Any]]
 Added = Mapping[str, type]
 """The names of the results, and their types."""
 
+METADATA_NAMES = ("metadata.csv", "metadata.jsonl", "metadata.parquet")  # Of a Hugging Face audio folder.
 _CHANNEL_WITHIN_ROWS = 2_000
 
 
@@ -120,7 +121,7 @@ class Manifest(ABC):
 
     def __init__(self, name: str, layout: Layout, columns: Sequence[str], roots: Sequence[str]) -> None:
         self.name, self.layout, self.columns, self.files = without_secrets(name), layout, columns, [name]
-        self.spool = Spool()
+        self.spool, self._is_audio_folder = Spool(), os.path.basename(name) in METADATA_NAMES
         self._roots = roots if layout.audio_root is None else [os.fspath(layout.audio_root)]
         self._keys = frozenset(map(column_key, columns))
         self._answers = answers_with(layout.gender_map)
@@ -181,7 +182,8 @@ class Manifest(ABC):
             try:
                 start, end = parts.stretch_of(cells, self.has_decimal_comma, self.is_cut_to_duration)
                 # Corpora keep the times at which they cut each clip from a longer recording.
-                if (start or end is not None) and not (embedded and end and is_as_long_as(embedded, end - start)):
+                clip = embedded or (audio if self._is_audio_folder else None)
+                if (start or end is not None) and not (clip and end and is_as_long_as(clip, end - start)):
                     part = Part(start, end, part.track, part.channel)
             except ValueError as error:
                 problem = str(error)

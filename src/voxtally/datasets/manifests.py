@@ -11,7 +11,7 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, Union
 
 from voxtally.audio.inputs import find_audio
-from voxtally.datasets.entries import Entry, Layout, Manifest
+from voxtally.datasets.entries import METADATA_NAMES, Entry, Layout, Manifest
 from voxtally.datasets.files import open_content
 from voxtally.datasets.records import FrameManifest, JsonManifest
 from voxtally.datasets.spellings import gender_of
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
 ManifestSource = Union[FileSource, "pandas.DataFrame", Manifest]
 
 _ENDINGS = (".csv", ".tsv", ".txt", ".tab", ".json", ".jsonl", ".ndjson", ".scp", ".manifest", ".parquet", ".gz")
-_METADATA = ("metadata.csv", "metadata.jsonl", "metadata.parquet")  # Of a Hugging Face audio folder.
 _JSON_LINES = re.compile(r"\s*+((#|//|```).*\s++)*+\{")  # After comments, which it then names as the fault.
 _BYTE_ORDER_MARKS = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
 
@@ -56,7 +55,7 @@ def is_manifest(name: str) -> bool:
     if not locations.is_folder(name):
         return locations.ending_of(name_of(name)) in _ENDINGS
     with suppress(FormatError):  # A folder of recordings may hold a metadata.csv of another kind.
-        if (table := _file_in(name, *_METADATA)) and "file_name" in _open_file(table, Layout()):
+        if (table := _file_in(name, *METADATA_NAMES)) and "file_name" in _open_file(table, Layout()):
             return True
     if _file_in(name, "wav.scp") or _has_class_folders(name):
         return True
@@ -99,14 +98,14 @@ def _open_folder(name: str, layout: Layout) -> Manifest:
         from voxtally.datasets.kaldi import KaldiDirectory
 
         return KaldiDirectory(name, layout)
-    if table := _file_in(name, *_METADATA):
+    if table := _file_in(name, *METADATA_NAMES):
         manifest = _open_file(table, layout)
         manifest.is_cut_to_duration = False
         if manifest.layout.declared in manifest or not _has_class_folders(name):
             return manifest
     if _has_class_folders(name):
         return _ClassFolders(name, layout)
-    if table := next((path for path, _ in locations.walk(name, _METADATA.__contains__)), None):
+    if table := next((path for path, _ in locations.walk(name, METADATA_NAMES.__contains__)), None):
         raise FormatError(
             name, f"its manifests are in its subfolders. Name one of them, such as {os.path.dirname(table)}"
         )
