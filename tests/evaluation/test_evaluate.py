@@ -140,8 +140,9 @@ def test_a_models_output_beside_a_reference_is_never_taken_for_it(recordings, ow
     with pytest.raises(voxtally.FormatError, match=f"(?s){own}.*may be a model's output.* with reference="):
         voxtally.evaluate(recordings / "b.wav")
     assert voxtally.evaluate(recordings / "b.wav", reference=".txt").scores.ier.value >= 1
-    (recordings / "b.txt").write_text("0\t2.9\tfemael\n")
-    assert "may be a model's output" in voxtally.evaluate(recordings, jobs=1).problems[0]
+    for faulty in ("0\t2.9\tfemael\n", ""):
+        (recordings / "b.txt").write_text(faulty)
+        assert "may be a model's output" in voxtally.evaluate(recordings, jobs=1).problems[0]
 
 
 def test_transcripts_and_subtitles_beside_a_reference_are_passed_over(recordings):

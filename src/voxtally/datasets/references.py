@@ -112,7 +112,7 @@ class ReferenceFinder:
             return True
         with suppress(FormatError):
             text = read_text(path, self._encoding)
-            if recognise(text).name == "audacity":
+            if not text.strip() or recognise(text).name == "audacity":
                 return True
             labels = {one.label for segments in parse_recordings(path, text).values() for one in segments}
             return any(gender_of(label) or label in _KNOWN for label in labels)
