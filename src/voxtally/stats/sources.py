@@ -212,7 +212,8 @@ class ResultReader:
             self.models.add(describe_model(model))
         if isinstance(settings, Mapping):
             track, channel = (one if isinstance(one, int) else None for one in map(settings.get, ("track", "channel")))
-            self._signals[recording] = track, channel
+            if (track, channel) != (None, None):
+                self._signals[recording] = track, channel
 
 
 def open_results(results: Results, skip: Iterable[str] = (), encoding: str | None = None) -> Iterator[ResultReader]:

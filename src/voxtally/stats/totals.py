@@ -105,7 +105,8 @@ def tally(
             on_file(Outcome(reader.path, None, found.error))
     if own_output and not sums[(), ()]:
         raise FormatError(own_output, "this is a tally or an audit, and there are no results beside it")
-    grouping.check_use()
+    if sums[(), ()][RECORDINGS]:
+        grouping.check_use()
     if answers:
         answers.check(fingerprint)
 
