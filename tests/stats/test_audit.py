@@ -121,6 +121,10 @@ def test_a_slip_in_an_answer_is_named(archive):
 def test_audio_is_never_taken_from_another_folder_and_may_be_missing(archive):
     with pytest.raises(voxtally.AudioError, match="do not both lie in"):
         draw(archive, audio="audio/one", excerpts=20)
+    with (archive / "audio" / "one" / "show.wav").open("ab") as file:
+        file.write(b"\0\0")
+    with pytest.raises(voxtally.AudioError, match="its audio seems to be"):
+        draw(archive, "results/two", "audio/one", excerpts=20)
     (archive / "audio" / "two").rename(archive / "away")
     assert [error.kind for error in draw(archive, excerpts=20).errors] == ["missing"]
     (archive / "away").rename(archive / "audio" / "two")

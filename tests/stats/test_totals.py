@@ -175,7 +175,8 @@ def test_files_of_many_recordings_and_of_clips_are_read(ending, tmp_path):
 def test_a_labelled_manifest_is_grouped_by_any_column(tmp_path):
     rows = [("de", "female", 3), ("de", "mixed", 2), ("fr", "male", 4), ("fr", "no_speech", 0), (None, None, None)]
     objects = [
-        {"label": "spk", "locale": one, "voice_label": label, "speech_seconds": time} for one, label, time in rows
+        {"label": "an excerpt, an answer", "locale": one, "voice_label": label, "speech_seconds": time}
+        for one, label, time in rows
     ]
     (tmp_path / "labelled.json").write_text("".join(f"{json.dumps(one)}\n" for one in objects))
     found = voxtally.tally(tmp_path / "labelled.json", "locale")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import islice
 from unicodedata import normalize
 
@@ -21,6 +21,7 @@ from voxtally.stats.starts import Starts
 CLOCK_FORMATS = {"hour": "%H", "day": "%Y-%m-%d", "weekday": "%u %a", "week": "%G-W%V", "month": "%Y-%m", "year": "%Y"}
 _RECORDING = ("recording", "file", "path")
 _FOLDER = re.compile(r"folder(?::([1-9]\d?))?")
+_UNKNOWN = Moment()
 _MOST_HOURS = 24 * 31  # Of one segment.
 
 
@@ -56,7 +57,8 @@ class Grouping:
                 if name not in own and name not in self.described and not _is_built_in(name):
                     raise self._no_column(name, reader)
         timed = [name for name in self.timed if name not in own]
-        self._check_times(timed)
+        if timed:
+            self._check_times(timed)
         rows: list[Row] = []
         if self.metadata:
             had_matched, self._has_matched = self._has_matched, True  # Two rows that fit are another error.
@@ -113,10 +115,11 @@ class Grouping:
             )
 
     def _start(self, recording: str, rows: list[Row], timed: list[str]) -> Moment:
-        began = Moment()
-        if self.has_date or self.has_time:
-            with suppress(*() if timed else (FormatError,)):
-                began = self.starts.of(recording, rows)
+        began = _UNKNOWN
+        if not (self.has_date or self.has_time):
+            return began
+        with suppress(*() if timed else (FormatError,)):
+            began = self.starts.of(recording, rows)
         if set(timed) - {"hour"} and began.date is None:
             raise FormatError(f"the metadata has no date for {recording}")
         if "hour" in timed and self.has_time and began.time is None:
@@ -169,6 +172,7 @@ class Placement:
                 yield hour, seconds
 
 
+@cache
 def _is_built_in(name: str) -> bool:
     return name in _RECORDING or name in CLOCK_FORMATS or _FOLDER.fullmatch(name) is not None
 

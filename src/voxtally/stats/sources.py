@@ -33,7 +33,7 @@ _CLIP_LABEL = ("speaker_voice_label", "voice_label")
 # A tally, or a file of an audit. Both are often kept among the results.
 _OWN_OUTPUT = re.compile(
     r"(?:\[\s*)?(?=.*\bfemale_share\b)(?=.*\bunsure_share\b).*\brecordings\b"
-    r'|.*\bexcerpt\b.*\banswer\b|\{\s*"voxtally_audit"'
+    r'|\W*excerpt\W+path\W+time\W+answer\b|\{\s*"voxtally_audit"'
 )
 
 

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, groupby
+from itertools import chain, groupby, islice
 
 from voxtally.errors import Failure, FormatError
 from voxtally.results import Conversation
@@ -35,12 +35,16 @@ class ResultSums:
         self.damaged: list[tuple[str, float]] = []
         self.error: Failure | None = None
         self.stratifier = Stratifier()
+        self._clips: defaultdict[Key, Counter[Hashable]] = defaultdict(Counter)
         self._counted: set[tuple[str, View, Key]] = set()
         self._recordings, self._seconds, self._latest, self._is_read = 0, 0.0, (reader.recording, -1), False
         rows = self._measure(reader.rows())
         try:
             for _, of_one in groupby(rows, lambda pair: (pair[0].recording, pair[0].clip)):
                 self._add_recording(of_one)
+            for key, cell in self._clips.items():
+                for view in views:
+                    self.sums[view, seen_in(view, key)].update(cell)
         except UnknownGrouping:
             raise
         except FormatError as problem:
@@ -70,8 +74,11 @@ class ResultSums:
     def _add_recording(self, rows: Iterator[tuple[ResultRow, list[Piece]]]) -> None:
         first = next(rows)
         recording, placement = first[0].recording, self._grouping.place(self._reader, first[0])
+        later = list(islice(rows, 1))
+        if not later and self._add_plain_clip(first[0], placement):
+            return
         cells: defaultdict[Key, Counter[Hashable]] = defaultdict(Counter)
-        for row, pieces in chain([first], rows):
+        for row, pieces in chain([first], later, rows):
             if row.label == FAILED:
                 cells[placement.key_at(row, 0)][FAILED] += 1
                 self.failures += [(recording, row.cell("error") or "")] * (len(self.failures) < MOST_NAMED)
@@ -92,6 +99,16 @@ class ResultSums:
                     self.sums[group][RECORDINGS] += 1
         if conversation := first[0].conversation:
             self._add_conversation(conversation, cells)
+
+    def _add_plain_clip(self, row: ResultRow, placement: Placement) -> bool:
+        """A manifest has millions. One that lies in one group can wait to be added to each view."""
+        if not row.clip or row.label == FAILED or row.conversation:
+            return False
+        (key, seconds), *others = placement.cut(row, row.start, row.end)
+        if not others:
+            self._clips[key][row.label] += round(seconds * MICROSECONDS)
+            self._clips[key][RECORDINGS] += 1
+        return not others
 
     def _add_conversation(self, conversation: Conversation, keys: Collection[Key]) -> None:
         for view in self._views:

@@ -40,6 +40,8 @@ def find_recordings(files: Mapping[str, ResultFile | None], archive: str) -> dic
             found[recording] = AudioError(recording, f"both {fitting[0]} and {fitting[1]} in {archive} fit it")
         elif not fitting:
             found[recording] = AudioError(recording, f"its audio is not in {archive}", kind="missing")
+        elif file and (rival := _rival(archive, fitting[0], file.audio or file.path)):
+            found[recording] = AudioError(recording, f"its audio seems to be {rival}, which is not in {archive}")
         else:
             found[recording] = fitting[0]
     # Every channel's folder may hold the same file names, so a name alone must not lead into another's folder.
@@ -48,6 +50,15 @@ def find_recordings(files: Mapping[str, ResultFile | None], archive: str) -> dic
         cause = f"{' and '.join(list(above.values())[:2])} do not both lie in {archive}"
         raise AudioError(cause, remedy=("Give the folder that holds all of the recordings", "audio"))
     return found
+
+
+def _rival(archive: str, path: str, known: str) -> str | None:
+    """Another file at the same path in the folder beside the archive that the recording is known to be from."""
+    folder = steps_of(known)[: -len(steps_of(path))][-1:]
+    if locations.is_url(archive) or not folder:
+        return None
+    own, rival = os.path.join(archive, path), os.path.normpath(os.path.join(archive, os.pardir, *folder, path))
+    return rival if os.path.isfile(rival) and os.path.getsize(rival) != os.path.getsize(own) else None
 
 
 def _stems(path: str) -> set[str]:

@@ -36,7 +36,7 @@ class Fingerprint(NamedTuple):
         return Fingerprint(self.recordings + result.recordings, self.ticks + result.ticks, f"{digest:x}")
 
     def difference(self, drawn: "Fingerprint") -> str:
-        then, now = (f"{one.recordings:,} recordings of {one.ticks / TICKS / 3600:,.2f} h" for one in (drawn, self))
+        then, now = (f"{one.recordings:,} recording(s) of {one.ticks / TICKS / 3600:,.2f} h" for one in (drawn, self))
         if then == now:
             return "this audit was drawn from other results, or the results have changed since"
         return f"this audit was drawn from other results: from {then}, and these are {now}"
