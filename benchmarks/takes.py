@@ -49,8 +49,9 @@ def rank_correlation(samples: np.ndarray) -> float:
 
 
 def figures(gender: str) -> dict[str, str]:
-    typical, held_out = [take for _, take in voices("train", gender, 150)], voices("dev", gender, 40)
+    typical, held_out = [take for _, take in voices("train", gender, 100)], voices("dev", gender, 40)
     gaps = [abs(take.resonance / praat_resonance(clip, take, PRAAT_CEILINGS[gender]) - 1) for clip, take in held_out]
+    parselmouth.praat.run("random_initializeWithSeedUnsafelyButPredictably(0)")  # Its resynthesis is partly random.
     ranks = [rank_correlation(clip) for clip, _ in held_out[:5]]
     low, high = np.percentile([take.position for _, take in held_out], [10, 90])
     return {

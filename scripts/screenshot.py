@@ -18,7 +18,7 @@ with serving() as address, sync_playwright() as playwright:
     page = launch_chromium(playwright).new_page(viewport={"width": 1040, "height": 1100}, device_scale_factor=1.5)
     page.goto(address)
     expect(page.get_by_role("tablist")).to_be_visible(timeout=PATIENCE * 1000)
-    page.locator("#recordings input[type=file]").set_input_files(PROGRAMMES)
+    page.locator("#recordings [data-part=files]").set_input_files(PROGRAMMES)
     expect(page.get_by_text("Total of 2 recordings")).to_be_visible(timeout=PATIENCE * 1000)
     page.get_by_role("button", name=PROGRAMMES[0].name, exact=True).click()
     page.get_by_role("slider").click(position={"x": 295, "y": 100})

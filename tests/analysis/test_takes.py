@@ -32,13 +32,15 @@ def test_singing_gets_the_verdict_of_classify_for_singing(female_samples):
     assert take.pitch.any()
 
 
-@pytest.mark.parametrize("formant_range", [(1, 1), (1, 1.1)], ids=["pitch", "pitch and formants"])
-def test_the_position_keeps_moving_whatever_the_model_makes_of_the_voice(male_samples, formant_range):
-    sound, steps = parselmouth.Sound(male_samples.astype(float), RATE), range(20)
-    series = zip(np.linspace(*formant_range, len(steps)), np.linspace(113, 169, len(steps)), strict=True)
-    model = StandIn(female=-9)
-    takes = [take_of(call(sound, "Change gender", 75, 600, *step, 1, 1).values[0], model) for step in series]
-    assert spearmanr(steps, [take.position for take in takes]).statistic >= 0.9
+def test_the_position_keeps_moving_whatever_the_model_makes_of_the_voice(male_samples):
+    sound, model = parselmouth.Sound(male_samples.astype(float), RATE), StandIn(female=-9)
+
+    def position_at(formant_ratio, hz):
+        return take_of(call(sound, "Change gender", 75, 600, formant_ratio, hz, 1, 1).values[0], model).position
+
+    pitches = np.linspace(113, 169, 20)
+    assert spearmanr(pitches, [position_at(1, hz) for hz in pitches]).statistic >= 0.9
+    assert position_at(1.1, 140) > position_at(0.9, 140) + 8
 
 
 def test_the_scale_has_its_two_landmarks_and_no_ends():

@@ -16,9 +16,11 @@ from voxtally.results import Clip
 
 LONGEST_TAKE = 300.0  # Seconds. A take is held in memory.
 # Of the men and the women in the training speech. benchmarks/takes.py measures them.
-TYPICAL_PITCH_HZ = (120, 205)
-TYPICAL_RESONANCE_HZ = (1540, 1780)
-_PITCH_WEIGHT = 2 / 3  # It sets those two groups about twice as far apart as resonance does.
+TYPICAL_PITCH_HZ = (130, 210)
+TYPICAL_RESONANCE_HZ = (1550, 1750)
+# Pitch sets those two groups twice as many standard deviations apart as resonance, so a discriminant weighs it fourfold.
+_PITCH_WEIGHT = 0.8
+_INSTANTS = (np.arange(4) + 0.5) / 4 * STEP_SECONDS  # Within a frame, at which the formants are measured.
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -45,7 +47,7 @@ def judge_take(model: Model, audio: Audio) -> Take:
     weight = np.concatenate([np.zeros(0), *(one.weight for one in voices)])
     level = round(float(np.percentile(frames.level[weight > 0], 90)), 1) if weight.any() else None
     pitch = pitch_curve(frames, weight)
-    height = resonance(samples, frames.times[pitch > 0] + STEP_SECONDS / 2)
+    height = resonance(samples, (frames.times[pitch > 0, None] + _INSTANTS).ravel())
     place = round(position(clip.median_f0, height), 1) if clip.median_f0 and height else None
     return Take(clip, bool(is_sung), level, height and round(height), place, score_curve(model, frames, weight), pitch)
 

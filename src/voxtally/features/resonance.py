@@ -6,7 +6,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from voxtally.audio.chunks import SAMPLE_RATE
 
 _CEILINGS_HZ = range(4000, 7001, 250)
-_SHARPNESS_TOLERANCE = 0.03  # A ceiling whose formants are this much broader than the best one's counts 1/e as much.
+_SHARPNESS_TOLERANCE = 0.04  # A ceiling whose formants are this much broader than the best one's counts 1/e as much.
+_USUAL_CEILING_HZ, _CEILING_SPREAD = 5250, 0.2  # A prior, for noisy sound in which all ceilings fit about as well.
 _POLE_PAIRS = 5
 _FORMANTS = 4
 _EDGE_HZ = 50  # Poles nearer than this to either end of the band shape the spectrum's slope, and are no formants.
@@ -37,16 +38,17 @@ def resonance(samples: np.ndarray, times: np.ndarray) -> float | None:
     spectra = _spectra(samples, times[:: -(-len(times) // _MOST_FRAMES)])
     if _is_narrowband(spectra):
         return None
-    heights, breadths = [], []
+    heights, costs = [], []
     for ceiling in _CEILINGS_HZ:
         hz, bandwidths = _formants(spectra, ceiling)
         complete = ~np.isnan(hz).any(axis=1)
         if complete.sum() >= _FEWEST_FRAMES:
             heights.append(np.log(hz[complete]).mean())
-            breadths.append(np.log(bandwidths[complete] / ceiling).mean())
+            breadth = np.log(bandwidths[complete] / ceiling).mean() / _SHARPNESS_TOLERANCE
+            costs.append(breadth + (np.log(ceiling / _USUAL_CEILING_HZ) / _CEILING_SPREAD) ** 2 / 2)
     if not heights:
         return None
-    return float(np.exp(np.average(heights, weights=np.exp((np.min(breadths) - breadths) / _SHARPNESS_TOLERANCE))))
+    return float(np.exp(np.average(heights, weights=np.exp(np.min(costs) - costs))))
 
 
 def _spectra(samples: np.ndarray, times: np.ndarray) -> np.ndarray:

@@ -186,8 +186,8 @@ def test_two_tabs_merge_their_takes_and_what_is_erased_stays_erased(page, memo):
     other.bring_to_front()
     expect(other.get_by_label("Remember the results")).not_to_be_checked()
     expect(names(other)).to_have_count(0)
-    page.close()
     other.get_by_label("Remember the results").check()
+    expect(page.get_by_label("Remember the results")).to_be_checked()
     assert stored(other, "takes") == []
 
 

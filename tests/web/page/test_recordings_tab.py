@@ -9,7 +9,7 @@ import pytest
 from page_support import add, button, chosen, double_click, drop, enter, open_tab, reload, rows_of, share, shown, stored
 from playwright.sync_api import expect
 from support import FEMALE_CLIP, MALE_CLIP
-from web_support import serving
+from web_support import serving, wait_until
 
 import voxtally
 from voxtally.formats.rows import write_csv
@@ -69,6 +69,17 @@ def test_files_that_share_only_a_name_and_a_size_both_count(page, female_samples
     monday, tuesday = (chosen("news.wav", odd_files.wav(one[:40_000])) for one in (female_samples, male_samples))
     drop(page, monday, tuesday, monday)
     expect(shown(page, "totalName")).to_have_text("Total of 2 recordings")
+    assert len(stored(page, "recordings")) == 2
+
+
+def test_a_timeline_is_not_taken_for_that_of_another_days_recording(page, client, female_samples, male_samples):
+    monday, tuesday = (chosen("news.wav", odd_files.wav(one[:40_000])) for one in (female_samples, male_samples))
+    exported = chosen("news.json", client.post("/api/segment", files={"file": ("news.wav", monday["buffer"])}).content)
+    for files in ([exported], [tuesday], [exported], [monday]):
+        drop(page, *files)
+    expect(shown(page, "totalName")).to_have_text("Total of 2 recordings")
+    expect(shown(page, "figures")).to_have_text([re.compile("^100%"), re.compile("^0%")])
+    wait_until(lambda: all("fingerprint" in record for record in stored(page, "recordings")))
     assert len(stored(page, "recordings")) == 2
 
 

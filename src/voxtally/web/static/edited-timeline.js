@@ -5,18 +5,19 @@ import { sumSeconds } from "./tally.js";
 import { History } from "./undo.js";
 
 const SHORTEST = 0.02; // Seconds on either side of a split.
+const LIKENESS = { moments: 200, least: 0.8 };
 
 export class EditedTimeline {
   #document;
-  #unlisted; // Corrections that the JSON counts without saying where they are.
   #seconds;
+  unlisted; // Corrections that the JSON counts without saying where they are.
   history = new History(); // Each change has the `time` at which it was made.
 
   constructor({ segments, corrected_from: originals = [], ...document }) {
     const { corrected_segments: corrected = 0, ...settings } = document.settings;
     const byStart = new Map(originals.map((original) => [original.start, original]));
     this.#document = { ...document, settings };
-    this.#unlisted = Math.max(corrected - originals.length, 0);
+    this.unlisted = Math.max(corrected - originals.length, 0);
     this.segments = segments.map((segment) => {
       const { label, female_probability } = byStart.get(segment.start) ?? segment;
       return { ...segment, heard: label, female_probability };
@@ -48,6 +49,13 @@ export class EditedTimeline {
       else high = middle;
     }
     return low;
+  }
+
+  /** Whether the model heard much the same in both. A station's daily recordings share their name and length. */
+  resembles(other) {
+    const heardAt = (timeline, time) => timeline.segments[timeline.indexAt(time)].heard;
+    const times = Array.from({ length: LIKENESS.moments }, (_, at) => (at / LIKENESS.moments) * this.duration);
+    return times.filter((time) => heardAt(this, time) === heardAt(other, time)).length >= LIKENESS.least * times.length;
   }
 
   /** Uncorrected speech, from the least certain on: the segment that follows `last` in that order, or the first. */
@@ -96,7 +104,7 @@ export class EditedTimeline {
       return agrees ? segment : { ...segment, female_probability: null };
     });
     const originals = this.corrections.map(({ heard, ...segment }) => ({ ...segment, label: heard }));
-    const corrected = originals.length + this.#unlisted;
+    const corrected = originals.length + this.unlisted;
     const settings = { ...this.settings, ...(corrected && { corrected_segments: corrected }) };
     return { ...this.#document, settings, segments, corrected_from: originals };
   }

@@ -19,7 +19,7 @@ const distinct = (values) => [...new Set(values)].join(" + ");
 
 export async function startMeeting() {
   const parts = partsOf(document.getElementById("meeting"));
-  // A record for each stretch from Start to Pause: `seconds` by label, the time `elapsed` and `heard`, and the settings.
+  // A record for each stretch from Start to Pause: `seconds` by label, time `elapsed` and `heard`, and the settings.
   const store = await Collection.open("meeting");
   const showTally = mountTally(parts.tally);
   let current;

@@ -24,6 +24,7 @@ export async function startPractice() {
   const blocks = [];
   const saved = new Set(); // The ids of takes that are in a file.
   let [openId, lastJudged] = [undefined, Promise.resolve()];
+  let erased = []; // They stay in view, and only a tick in this tab keeps them again.
 
   const byDate = (takes) =>
     takes.sort((one, other) => Date.parse(one.time) - Date.parse(other.time) || one.added - other.added);
@@ -121,7 +122,10 @@ export async function startPractice() {
   function followRemember() {
     const wasKept = store.isKept;
     store.isKept = parts.remember.checked = setting("remember");
-    if (store.isKept && !wasKept) store.put(...store.all);
+    if (store.isKept && !wasKept) {
+      store.remove(...erased.splice(0));
+      store.put(...store.all);
+    }
     show();
   }
 
@@ -135,6 +139,7 @@ export async function startPractice() {
   }
 
   parts.remember.onchange = () => {
+    erased = parts.remember.checked ? [] : store.all;
     if (!parts.remember.checked) store.eraseStored();
     choose("remember", parts.remember.checked);
   };

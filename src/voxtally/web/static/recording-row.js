@@ -16,15 +16,19 @@ export function recordingRow(recording, { onSelect, onRetry, onRemove }) {
   onClick(row.retry, onRetry);
   onClick(row.remove, onRemove);
 
+  let shown = [];
   function show(isSelected) {
-    const { record, timeline, progress, failure } = recording;
+    const { record, timeline, progress, failure, file } = recording;
+    const state = [record, progress, file, isSelected];
+    if (state.every((part, at) => part === shown[at])) return; // Or a thousand files would take a million redraws.
+    shown = state;
     row.name.textContent = row.name.title = record.name;
     row.name.ariaCurrent = isSelected ? "true" : null;
     row.remove.ariaLabel = `Remove ${record.name}`;
     row.progress.ariaLabel = `Progress of ${record.name}`;
     enable(row.name, Boolean(timeline));
     row.cause.textContent = failure ?? "";
-    row.retry.textContent = recording.file ? "Try again" : "Choose the file";
+    row.retry.textContent = file ? "Try again" : "Choose the file";
     row.failure.hidden = !failure;
     row.figures.hidden = Boolean(failure);
     row.progress.hidden = !progress;

@@ -83,7 +83,7 @@ export class Recording {
       this.player.pause();
       this.update(fields);
     };
-    if (this.timeline?.signature) undoably(message, setTo(changes), setTo(before));
+    if (this.timeline?.signature || this.timeline?.unlisted) undoably(message, setTo(changes), setTo(before));
     else setTo(changes)();
   }
 
@@ -99,21 +99,22 @@ export class Recording {
       this.update({ error: error.message });
       return announce(`${this.record.name}: ${error.message}`);
     }
-    if (this.timeline && track === this.track) {
+    if (this.timeline && track === this.track && !this.timeline.unlisted) {
       const timeline = new EditedTimeline(result.document);
       timeline.adopt(this.timeline);
       this.update({ ...result, document: timeline.toJSON() });
-    } else this.replace(result, `The corrections of the other track of ${this.record.name} are gone.`);
+    } else this.replace(result, `The new timeline of ${this.record.name} lacks your corrections.`);
     announce(`${this.record.name}: ${shareInWords(this.timeline.seconds)}.`);
   }
 
-  /** Take the file that the timeline was made from. Throws if it is another. */
-  async attach(file) {
+  /** Take the file that the timeline was made from. Throws if it is another. `isGuess`: only its name says so. */
+  async attach(file, isGuess = false) {
     const fingerprint = await fingerprintOf(file);
     if (this.timeline && !this.record.fingerprint) {
       const { document, ...sound } = await this.#ask({ file, ...this.#part, model: info.live_model.name });
       if (Math.abs(document.duration - this.timeline.duration) > SAME_LENGTH)
         throw new Error(`It lasts ${length(document.duration)}, and the timeline ${length(this.timeline.duration)}.`);
+      if (isGuess && !this.timeline.resembles(new EditedTimeline(document))) return;
       this.file = file;
       this.update({ ...sound, fingerprint });
     } else if (this.timeline && fingerprint !== this.record.fingerprint) {

@@ -77,16 +77,17 @@ export async function startRecordings() {
     parts.wanted.click();
   }
 
-  /** Go on from an exported timeline. `resumed` are those that came with it, which it is none of. */
+  /** Go on from an exported timeline. It replaces one of the same recording, but none of those `resumed` with it. */
   async function resume(file, resumed) {
     const document = JSON.parse(await (await exported(file, "json")).text());
     if (document.segments[0]?.start !== 0)
       throw new Error("Only a timeline from a recording's start can be corrected.");
     const name = document.path.split(/[\\/]/).at(-1) || stemOf(file.name);
-    const fields = { document, exported: new EditedTimeline(document).signature };
-    const alike = all().filter(
-      (one) => one.record.name === name && one.timeline?.duration === document.duration && !resumed.includes(one),
-    );
+    const timeline = new EditedTimeline(document);
+    const fields = { document, exported: timeline.signature };
+    const alike = all()
+      .filter((one) => one.record.name === name && !resumed.includes(one))
+      .filter((one) => one.timeline?.duration === timeline.duration && one.timeline.resembles(timeline));
     const recording = alike.length === 1 ? alike[0] : add({ name, ...fields });
     if (alike.length === 1) recording.replace(fields, `${file.name} replaced the corrections of ${name}.`);
     resumed.push(recording);
@@ -104,7 +105,7 @@ export async function startRecordings() {
       return announce(`${file.name} is in the list already.`);
     }
     for (const soundless of new Set([...named, partner].filter((one) => one && !one.record.fingerprint))) {
-      await soundless.attach(file).catch((error) => complain(`${file.name}: ${error.message}`));
+      await soundless.attach(file, soundless !== partner).catch((error) => complain(`${file.name}: ${error.message}`));
       if (soundless.file) return;
     }
     const recording = add({ name: file.name, fingerprint });
