@@ -15,7 +15,7 @@ from web_support import PATIENCE, launch_chromium, serving
 PROGRAMMES = [SHARED / "data" / "dev" / "programmes" / f"programme-{number}.opus" for number in (1, 2)]
 
 with serving() as address, sync_playwright() as playwright:
-    page = launch_chromium(playwright).new_page(viewport={"width": 1040, "height": 1100}, device_scale_factor=1.5)
+    page = launch_chromium(playwright).new_page(viewport={"width": 1040, "height": 1400}, device_scale_factor=1.5)
     page.goto(address)
     expect(page.get_by_role("tablist")).to_be_visible(timeout=PATIENCE * 1000)
     page.locator("#recordings [data-part=files]").set_input_files(PROGRAMMES)

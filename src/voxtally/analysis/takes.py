@@ -18,7 +18,7 @@ LONGEST_TAKE = 300.0  # Seconds. A take is held in memory.
 # Of the men and the women in the training speech. benchmarks/takes.py measures them.
 TYPICAL_PITCH_HZ = (130, 210)
 TYPICAL_RESONANCE_HZ = (1550, 1750)
-# Pitch sets those two groups twice as many standard deviations apart as resonance, so a discriminant weighs it fourfold.
+# Pitch sets those groups twice as many standard deviations apart as resonance, so a discriminant weighs it fourfold.
 _PITCH_WEIGHT = 0.8
 _INSTANTS = (np.arange(4) + 0.5) / 4 * STEP_SECONDS  # Within a frame, at which the formants are measured.
 

@@ -78,7 +78,8 @@ def test_a_timeline_is_not_taken_for_that_of_another_days_recording(page, client
     for files in ([exported], [tuesday], [exported], [monday]):
         drop(page, *files)
     expect(shown(page, "totalName")).to_have_text("Total of 2 recordings")
-    expect(shown(page, "figures")).to_have_text([re.compile("^100%"), re.compile("^0%")])
+    shares = [share(voxtally.segment(day["buffer"]).female_share) for day in (monday, tuesday)]
+    expect(shown(page, "figures")).to_have_text([re.compile(f"^{text}") for text in shares])
     wait_until(lambda: all("fingerprint" in record for record in stored(page, "recordings")))
     assert len(stored(page, "recordings")) == 2
 

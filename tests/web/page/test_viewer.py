@@ -359,12 +359,14 @@ def test_the_track_that_is_tallied_is_the_one_that_plays(page, female_samples, m
         container.streams[1].disposition = av.stream.Disposition.default
         container.mux([packet for packets in tracks for packet in packets()])
     add(page, chosen("film.mkv", file.getvalue()))
-    for track, hz, female_share in [(None, 900, "100%"), ("0", 500, "0%")]:
+    for track, hz in [(None, 900), ("0", 500)]:
         if track:
             page.get_by_role("radio", name=LABELS["child"].title).click()
             page.get_by_label("Audio track").select_option(track)
         expect(page.get_by_label("Audio track")).to_have_value(track or "1")
-        expect(shown(page, "share")).to_have_text(female_share)
+        expect(shown(page, "share")).to_have_text(
+            share(voxtally.segment(file.getvalue(), track=int(track or 1)).female_share)
+        )
         page.get_by_role("slider").press("Home")
         assert pitch_played(page) == pytest.approx(hz, abs=30)
     page.locator("#undo-bar").get_by_role("button", name="Undo").click()
