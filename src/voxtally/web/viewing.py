@@ -28,9 +28,10 @@ from voxtally.web.service import Service
 
 router = APIRouter(prefix="/api", dependencies=[Depends(check_parts)], include_in_schema=False)
 
-# WAV, FLAC, Ogg and WebM begin so, and MP4 has its mark after four bytes. In MP3 and raw AAC, browsers guess the place.
-_TIMED_CONTAINERS = (b"RIFF", b"fLaC", b"OggS", b"\x1a\x45\xdf\xa3")
-_BROWSER_CODECS = ("pcm_", "flac", "opus", "vorbis", "aac")
+# WAV, Ogg and WebM begin so, and MP4 has its mark after four bytes. In MP3 and raw AAC, browsers guess the place,
+# and in a long FLAC file, Firefox may fail to find it.
+_TIMED_CONTAINERS = (b"RIFF", b"OggS", b"\x1a\x45\xdf\xa3")
+_BROWSER_CODECS = ("pcm_", "opus", "vorbis", "aac")
 
 
 @with_options_of(api.segment)
@@ -91,13 +92,16 @@ def _scratch_file() -> Iterator[IO[bytes]]:
 async def playable(
     request: Request, form: Annotated[ViewForm, UPLOAD], copy: Annotated[IO[bytes], Depends(_scratch_file)]
 ) -> Response:
-    """The audio as the model hears it, in FLAC, for a file that the browser cannot play in time with its timeline."""
+    """The audio as the model hears it, for a file that the browser cannot play in time with its timeline.
+
+    In WAV, any moment is found exactly. With a byte for each sample, three days fit in one.
+    """
 
     def work(progress: Progress) -> None:
-        with soundfile.SoundFile(copy, "w", SAMPLE_RATE, 1, "PCM_16", format="FLAC") as flac:
+        with soundfile.SoundFile(copy, "w", SAMPLE_RATE, 1, "ULAW", format="WAV") as wav:
             for block in form.audio(progress):
-                flac.write(block.clip(-1, 1))
+                wav.write(block.clip(-1, 1))
         copy.seek(0)
 
     await Service.of(request).jobs.run(work, request.receive)
-    return StreamingResponse(iter(lambda: copy.read(MEGABYTE), b""), media_type="audio/flac")
+    return StreamingResponse(iter(lambda: copy.read(MEGABYTE), b""), media_type="audio/wav")

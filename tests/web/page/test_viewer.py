@@ -25,6 +25,7 @@ from page_support import (
 )
 from playwright.sync_api import expect
 from support import MALE_CLIP, RATE, ROOT, add_sound, encode
+from web_support import wait_until
 
 import voxtally
 from voxtally.formats.timelines import read_timeline
@@ -310,7 +311,8 @@ def pitch_played(page):
     page.evaluate(
         """() => {
             const play = HTMLMediaElement.prototype.play;
-            window.heard = new Promise((resolve) => {
+            window.heard = undefined;
+            new Promise((resolve) => {
                 HTMLMediaElement.prototype.play = function () {
                     HTMLMediaElement.prototype.play = play;
                     const context = (this.context ??= new AudioContext());
@@ -326,10 +328,11 @@ def pitch_played(page):
                     }, 20);
                     return play.call(this);
                 };
-            });
+            }).then((hz) => (window.heard = hz));
         }"""
     )
     button(page, "Play").click()
+    wait_until(lambda: page.evaluate("window.heard"))
     hz = page.evaluate("heard")
     button(page, "Pause").click()
     return hz
@@ -337,8 +340,8 @@ def pitch_played(page):
 
 def test_a_variable_rate_mp3_plays_the_sound_that_is_at_the_playhead(page):
     """Noise takes many more bytes than tones do, so a browser that goes by bytes lands far from the moment."""
-    noise = np.random.default_rng(0).uniform(-0.3, 0.3, 60 * RATE)
-    samples = np.concatenate([noise, *(tone(400 + 200 * step, 6) for step in range(10))]).astype(np.float32)
+    noise = np.random.default_rng(0).uniform(-0.3, 0.3, 280 * RATE)
+    samples = np.concatenate([noise, *(tone(400 + 100 * step, 2) for step in range(10))]).astype(np.float32)
     with av.open(file := io.BytesIO(), "w", format="mp3") as container:
         packets = add_sound(container, samples, "libmp3lame", rate=RATE)
         container.streams[0].codec_context.options = {
@@ -348,8 +351,9 @@ def test_a_variable_rate_mp3_plays_the_sound_that_is_at_the_playhead(page):
         }
         container.mux(packets())
     add(page, chosen("show.mp3", file.getvalue()))
-    click_at(page, (60 + 6 * 3 + 1) / 120)
-    assert pitch_played(page) == pytest.approx(400 + 200 * 3, abs=30)
+    for step in (6, 2, 4):
+        click_at(page, (280 + 2 * step + 0.3) / 300)
+        assert pitch_played(page) == pytest.approx(400 + 100 * step, abs=30)
 
 
 def test_the_track_that_is_tallied_is_the_one_that_plays(page, female_samples, male_samples):
