@@ -7,6 +7,7 @@ import pytest
 import support
 from hypothesis import HealthCheck, settings
 
+import voxtally
 from voxtally.audio.reader import read_audio
 
 settings.register_profile(
@@ -39,3 +40,13 @@ def corpus(tmp_path_factory):
     from labelled import make_corpus
 
     return make_corpus(tmp_path_factory.mktemp("corpus"))
+
+
+@pytest.fixture(scope="session")
+def accurate():
+    try:
+        return voxtally.load_model("accurate")
+    except voxtally.ModelError:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip("needs the pretrained files from Hugging Face")

@@ -6,7 +6,7 @@ import sys
 import pytest
 from support import ROOT, run_command
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 NUMBER = r"\d+(?:\.\d+)?"
 
 

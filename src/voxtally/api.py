@@ -86,7 +86,7 @@ def segment(
     """
     audio = Audio(source, sample_rate, Part(start, end, track, channel), progress)
     pipeline = Pipeline(model, Options(min_segment, min_pause, confidence))
-    return build_timeline(pipeline, pipeline.frames(audio), audio)
+    return build_timeline(pipeline, pipeline.frames(audio, with_pitch=False), audio)
 
 
 def frames(

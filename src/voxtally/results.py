@@ -97,7 +97,7 @@ class Clip(Tabular):
     speech_seconds: float
     duration: float
     median_f0: float | None
-    damaged_seconds: float = 0.0  # Audio that could not be decoded, and counts as silence.
+    damaged_seconds: float = 0.0  # Audio that could not be decoded, or is cut off. Nobody speaks in it.
 
     def rows(self) -> list[dict[str, Any]]:
         return [asdict(self)]

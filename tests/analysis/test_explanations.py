@@ -45,5 +45,6 @@ def test_speech_that_only_the_lenient_pass_finds_is_explained_too(male_samples):
     deaf_at_first = copy.copy(voxtally.load_model())
     deaf_at_first.costs = replace(deaf_at_first.costs, activity_bias=-10, lenient_bias=10)
     explanation = voxtally.explain(male_samples, sample_rate=16_000, model=deaf_at_first)
-    assert explanation.verdict.label == "male"
+    assert explanation.verdict.label == "unsure"  # It might as well have been a snore.
+    assert 0.35 < explanation.verdict.female_probability < 0.5
     assert explanation.frames.female_logit @ explanation.weight < 0

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import RATE
 
-from voxtally.features.frontend import clip_features, frame_power, network_input
+from voxtally.features.frontend import LEVELLINGS, clip_features, frame_power, network_input
 from voxtally.features.pitch import median_pitch, track_pitch
 
 TIME = np.arange(RATE // 2) / RATE
@@ -30,11 +30,11 @@ def test_noise_and_silence_have_no_pitch():
         assert median_pitch(track_pitch(clip_features(samples))) is None
 
 
-@given(st.floats(-50, 60))
-def test_the_network_does_not_see_gain(male_samples, decibels):
+@given(st.floats(-50, 60), st.sampled_from(list(LEVELLINGS)))
+def test_the_network_does_not_see_gain(male_samples, decibels, levelling):
     scaled = male_samples * np.float32(10 ** (decibels / 20))
-    expected = network_input(clip_features(male_samples))
-    assert np.abs(network_input(clip_features(scaled)) - expected).mean() < 0.002
+    expected = network_input(clip_features(male_samples), levelling)
+    assert np.abs(network_input(clip_features(scaled), levelling) - expected).mean() < 0.002
 
 
 def test_power_is_that_of_the_samples():

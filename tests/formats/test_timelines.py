@@ -187,3 +187,9 @@ def test_segments_with_labels_of_their_own_are_saved_unless_the_format_cannot_ho
         assert voxtally.read_timeline(tmp_path / name) == segments[::-1]
     with pytest.raises(voxtally.FormatError, match="overlap"):
         voxtally.save_timeline(segments, tmp_path / "a.TextGrid")
+
+
+@pytest.mark.parametrize(("ending", "kept"), [(".rttm", 'the_"host"'), (".TextGrid", 'the "host"')])
+def test_a_speakers_name_survives_saving(tmp_path, ending, kept):
+    voxtally.save_timeline([Segment(0, 2, 'the "host"')], path := tmp_path / f"turns{ending}")
+    assert voxtally.read_timeline(path) == [Segment(0, 2, kept)]

@@ -32,7 +32,7 @@ def test_a_rewritten_file_is_read_again(tmp_path):
 
 
 def test_errors_say_what_is_wrong(tmp_path, monkeypatch):
-    with pytest.raises(ModelError, match="shipped models are: default"):
+    with pytest.raises(ModelError, match="shipped models are: accurate, default"):
         load_model("nonesuch")
     with pytest.raises(ModelError, match="not a voxtally model"):
         load_model(FEMALE_CLIP)
@@ -42,7 +42,7 @@ def test_errors_say_what_is_wrong(tmp_path, monkeypatch):
         load_model(tmp_path / "nan")
     with monkeypatch.context() as patch:
         patch.setattr(model_file, "FORMAT_VERSION", 99)
-        stored.save(tmp_path / "future")
+        dataclasses.replace(stored).save(tmp_path / "future")
     with pytest.raises(ModelError, match="newer voxtally"):
         load_model(tmp_path / "future")
 

@@ -1,14 +1,19 @@
 """A model's probabilities for every 40 ms. Every answer is read off these."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from voxtally.features.frontend import frame_power
-from voxtally.features.pitch import track_pitch
+from voxtally.features.pitch import pitch_curves
 from voxtally.models.base import STEP_SECONDS, Window
 from voxtally.models.declarations import Classes
+from voxtally.results import Tabular
+
+_COLUMNS = ("female", "male", "music", "noise", "level", "pitch")
+_DECIMALS = {"time": 3, "level": 1, "pitch": 1}
 
 
 def sigmoid(logit: np.ndarray | float) -> np.ndarray:
@@ -16,7 +21,7 @@ def sigmoid(logit: np.ndarray | float) -> np.ndarray:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Frames:
+class Frames(Tabular):
     """What the model hears in each 40 ms, before any smoothing. Slicing gives a part.
 
     `female`, `male`, `music` and `noise` are probabilities that sum to 1.
@@ -33,14 +38,18 @@ class Frames:
         return Frames(self.classes, self.table[:, part], self.start + part.indices(len(self))[0] * STEP_SECONDS)
 
     @classmethod
-    def of_windows(cls, classes: Classes, windows: Sequence[Window], logits: Sequence[np.ndarray]) -> list["Frames"]:
-        features = np.concatenate([window.features[::2] for window in windows])
+    def of_windows(
+        cls, classes: Classes, windows: Sequence[Window], logits: Sequence[np.ndarray], with_pitch: bool
+    ) -> list["Frames"]:
+        by_step = [window.features[::2] for window in windows]
+        features = np.concatenate(by_step)
         table = np.empty((len(classes) + 2, len(features)), np.float32)
         table[:-2] = np.concatenate(logits).T
         sounds = table[: len(classes.sounds)]
         np.exp(sounds - sounds.max(axis=0), out=sounds)
         sounds /= sounds.sum(axis=0)
-        table[-2:] = 10 * np.log10(frame_power(features) + 1e-14), track_pitch(features)
+        table[-2] = 10 * np.log10(frame_power(features) + 1e-14)
+        table[-1] = pitch_curves(by_step) if with_pitch else np.nan
         ends = np.cumsum([window.steps for window in windows[:-1]])
         return [cls(classes, part) for part in np.split(table, ends, axis=1)]
 
@@ -56,6 +65,23 @@ class Frames:
     def probability(self, name: str) -> np.ndarray:
         """Of a class of sound, or of speech in a kind of voice."""
         return self.speech * sigmoid(self.output(name)) if name in self.classes.voices else self.output(name)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """A further kind of voice, such as `child`, is a part of `female` + `male`."""
+        return ("time", *_COLUMNS, *self.classes.voices[1:])
+
+    def rows(self) -> Iterator[dict[str, float | None]]:
+        curves = [
+            self.times,
+            *(getattr(self, name) for name in _COLUMNS),
+            *map(self.probability, self.classes.voices[1:]),
+        ]
+        rounded = (
+            one.astype(float).round(_DECIMALS.get(name, 4)) for name, one in zip(self.columns, curves, strict=True)
+        )
+        for values in zip(*(one.tolist() for one in rounded), strict=True):
+            yield {name: None if math.isnan(value) else value for name, value in zip(self.columns, values, strict=True)}
 
     @property
     def voice_logits(self) -> np.ndarray:

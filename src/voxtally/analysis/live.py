@@ -4,22 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voxtally.analysis.frames import Frames, sigmoid
+from voxtally.analysis.frames import sigmoid
 from voxtally.analysis.pipeline import Pipeline
-from voxtally.analysis.smoothing import label_frames, label_speech
-from voxtally.analysis.verdicts import Evidence
+from voxtally.analysis.smoothing import label_frames
 from voxtally.audio.pcm import LiveAudio, Samples
 from voxtally.features.frontend import FEATURE_COUNT, MARGIN, frame_features
 from voxtally.features.pitch import median_pitch
 from voxtally.models.base import STEP_SAMPLES, STEP_SECONDS, Window
-from voxtally.models.loading import ModelChoice
+from voxtally.models.loading import ModelChoice, load_model
 from voxtally.options import Options
-from voxtally.results import SEGMENT_LABELS, female_share
+from voxtally.results import SEGMENT_LABELS, SPEECH_LABELS, female_share
 
 _UPDATE_STEPS = 4
-_CONTEXT_STEPS = 64
-_VOICE_STEPS = 16  # Heard apart for the label, since the network is slow to forget an earlier speaker.
-_CLEAR_CHANGE = 1.0  # Log odds.
+_CONTEXT_STEPS = 80
 _UNSETTLED_STEPS = 12  # A frame joins the tally once this much has been heard after it.
 _RECENT_STEPS = 8  # Pitch is read off this many, and a pause that is shorter keeps the speaker's label.
 
@@ -33,7 +30,7 @@ class Update:
     female_probability: float | None  # None when there is no speech to judge.
     pitch: float | None  # Hz.
     level: float  # Decibels relative to full scale.
-    seconds: dict[str, float]  # Half a second behind `time`, until the stream finishes.
+    seconds: dict[str, float]  # Half a second behind `time`, and in a pause up to `min_pause` more.
     female_share: float | None
 
 
@@ -44,8 +41,10 @@ class Stream:
         sample_rate: The rate of the samples, in Hz.
         channels: How many channels they have.
         encoding: What pushed bytes hold: `s16le`, `s32le`, `f32le` or `u8`.
-        model: A shipped model's name, a model file, or the result of `load_model`.
+        model: A shipped model's name, a model file, or the result of `load_model`. `accurate` is too slow for live
+            audio, so `default` stands in for it; `Stream.model` is the one in use.
         confidence: Below this probability, the label is `unsure`.
+        min_pause: In the tally, a pause of fewer seconds belongs to the speech around it.
     """
 
     def __init__(
@@ -56,14 +55,16 @@ class Stream:
         encoding: str = "s16le",
         model: ModelChoice = None,
         confidence: float = Options.confidence,
+        min_pause: float = Options.min_pause,
     ) -> None:
         self._audio = LiveAudio(sample_rate, channels, encoding)
-        self._pipeline = Pipeline(model, Options(confidence=confidence))
+        chosen = load_model(model)
+        self.model = chosen if chosen.suits_live_audio else load_model(chosen.first_pass)
+        self._tally = _Tally(Options(min_pause=min_pause).min_pause)
+        self._pipeline = Pipeline(self.model, Options(min_pause=0, confidence=confidence))
         self._pending = np.zeros(0, np.float32)  # Begins with the margin before the next step.
         self._window = Window(self._pending, np.zeros((0, FEATURE_COUNT), np.float32))
         self._steps = 0
-        self._tally = np.zeros(len(SEGMENT_LABELS))  # In steps.
-        self._logits: np.ndarray | None = None
         self._finished = False
 
     def push(self, samples: Samples) -> list[Update]:
@@ -106,24 +107,19 @@ class Stream:
 
     def _judge(self, time: float, unsettled: int) -> Update:
         pipeline = self._pipeline
-        frames, latest = pipeline.predict([self._window, self._window[-_VOICE_STEPS:]])
+        (frames,) = pipeline.predict([self._window])
         voices = pipeline.voices(frames)
         labels = label_frames(voices, pipeline.options.confidence)
-
-        uncounted = labels[len(labels) - (self._steps - int(self._tally.sum())) :]
-        np.add.at(self._tally, uncounted[: -unsettled or None], 1)
+        self._tally.add(labels[len(labels) - (self._steps - self._tally.steps) : -unsettled or None].tolist())
         if not unsettled:
-            self._tally[labels[-1]] -= self._steps - time / STEP_SECONDS  # The last step reaches past the audio.
-        totals = (self._tally * STEP_SECONDS).clip(min=0).round(3).tolist()
-        seconds = dict(zip(SEGMENT_LABELS, totals, strict=True))
+            self._tally.finish(self._steps - time / STEP_SECONDS)  # The last step reaches past the audio.
 
         recent = voices[-_RECENT_STEPS:]
         label, probability = labels[-1], None
-        self._logits = self._voice_logits(latest, voices.weight[-_VOICE_STEPS:]) if recent.is_speech.any() else None
-        if self._logits is not None:
-            label = int(label_speech(self._logits, frames.classes.voices, pipeline.options.confidence))
-            probability = round(float(sigmoid(self._logits[0])), 4)
-        pitch = median_pitch(recent.frames.pitch[recent.weight > 0.5])
+        if recent.is_speech.any():
+            latest = np.flatnonzero(voices.is_speech)[-1]
+            label, probability = labels[latest], round(float(sigmoid(voices.run_logits[0, latest])), 4)
+        pitch, seconds = median_pitch(recent.frames.pitch[recent.weight > 0.5]), self._tally.seconds
         return Update(
             round(time, 3),
             SEGMENT_LABELS[label],
@@ -134,11 +130,41 @@ class Stream:
             female_share(seconds),
         )
 
-    def _voice_logits(self, latest: Frames, weight: np.ndarray) -> np.ndarray:
-        """Averaged with the last update's, so that a meter is steady, unless the voice has clearly changed."""
-        totals = tuple((latest.voice_logits @ weight).tolist())
-        logits = np.array([*Evidence(totals, float(weight.sum()) + 1e-6).logits(self._pipeline.model).values()])
-        if self._logits is None:
-            return logits
-        has_changed = (logits * self._logits < 0) & (np.abs(logits) > _CLEAR_CHANGE)
-        return np.where(has_changed, logits, (logits + self._logits) / 2)
+
+class _Tally:
+    """Counts steps by label. A pause waits until it is known whether speech goes on after it."""
+
+    def __init__(self, min_pause: float) -> None:
+        self.steps = 0
+        self._longest_pause = min_pause / STEP_SECONDS
+        self._counts = np.zeros(len(SEGMENT_LABELS))
+        self._pause: list[int] = []
+        self._latest: int | None = None  # The label that was counted last.
+
+    @property
+    def seconds(self) -> dict[str, float]:
+        return dict(zip(SEGMENT_LABELS, (self._counts * STEP_SECONDS).clip(min=0).round(3).tolist(), strict=True))
+
+    def add(self, labels: list[int]) -> None:
+        self.steps += len(labels)
+        for label in labels:
+            before = self._latest
+            if before is None or SEGMENT_LABELS[before] not in SPEECH_LABELS:
+                self._count([label])
+            elif SEGMENT_LABELS[label] in SPEECH_LABELS:
+                half = len(self._pause) // 2
+                self._count([before] * half + [label] * (len(self._pause) - half + 1))
+            else:
+                self._pause.append(label)
+                if len(self._pause) >= self._longest_pause:
+                    self._count(self._pause)
+
+    def finish(self, excess_steps: float) -> None:
+        self._count(self._pause)
+        self._counts[self._latest] -= excess_steps
+
+    def _count(self, labels: list[int]) -> None:
+        for label in labels:
+            self._counts[label] += 1
+            self._latest = label
+        self._pause = []

@@ -12,7 +12,7 @@ from voxtally.analysis.smoothing import Voices, find_voices
 from voxtally.analysis.windows import iter_windows, split_window
 from voxtally.audio.reader import Audio
 from voxtally.errors import AudioError
-from voxtally.models.base import STEP_SECONDS, Model, Window
+from voxtally.models.base import STEP_SECONDS, Window
 from voxtally.models.loading import ModelChoice, load_model
 from voxtally.options import LONGEST_MINIMUM, Options
 
@@ -30,18 +30,20 @@ class Pipeline:
     def windows(self, blocks: Iterable[np.ndarray], *, is_clip: bool = False) -> Iterator[Window]:
         return iter_windows(blocks, self.model.clip_window_steps if is_clip else self.model.window_steps)
 
-    def predict(self, windows: Sequence[Window]) -> list[Frames]:
+    def predict(self, windows: Sequence[Window], with_pitch: bool = True) -> list[Frames]:
         """The frames of each window. Many windows at once, from any recordings, are much cheaper."""
-        return Frames.of_windows(self.model.classes, windows, _logits(self.model, windows)) if windows else []
+        if not windows:
+            return []
+        return Frames.of_windows(self.model.classes, windows, self._logits(windows), with_pitch)
 
-    def iter_frames(self, windows: Iterator[Window]) -> Iterator[Frames]:
+    def iter_frames(self, windows: Iterator[Window], with_pitch: bool = True) -> Iterator[Frames]:
         """The frames of one recording's windows, a few minutes at a time."""
         while batch := list(islice(windows, _BATCH_WINDOWS)):
-            yield self.join(self.predict(batch))
+            yield self.join(self.predict(batch, with_pitch))
             del batch  # Or two batches would be in memory at once.
 
-    def frames(self, blocks: Iterable[np.ndarray]) -> Iterator[Frames]:
-        return self.iter_frames(self.windows(blocks))
+    def frames(self, blocks: Iterable[np.ndarray], with_pitch: bool = True) -> Iterator[Frames]:
+        return self.iter_frames(self.windows(blocks), with_pitch)
 
     def join(self, parts: Iterable[Frames], start: float = 0.0) -> Frames:
         return Frames.join(self.model.classes, parts, start)
@@ -69,10 +71,11 @@ class Pipeline:
         """Lazily and in order, what `answer` makes of each one's frames, or its error.
 
         Short recordings share a pass through the model, which costs a third of sending each alone.
+        Only clips get a pitch, since timelines have no use for it.
         """
 
         def release() -> Iterator[_Answer | AudioError]:
-            parts = iter(self.predict([window for _, windows in waiting for window in windows]))
+            parts = iter(self.predict([window for _, windows in waiting for window in windows], are_clips))
             for audio, windows in waiting:
                 yield audio if isinstance(audio, AudioError) else answer(islice(parts, len(windows)), audio)
             waiting.clear()
@@ -88,24 +91,33 @@ class Pipeline:
                     yield from release()
                     windows = chain(iter(head), windows)
                     del head  # So that it is freed once it has been judged.
-                    yield answer(self.iter_frames(windows), audio)
+                    yield answer(self.iter_frames(windows, are_clips), audio)
             except AudioError as error:
                 waiting.append((error.with_traceback(None), []))  # A traceback holds audio.
             if sum(max(len(windows), 1) for _, windows in waiting) >= _BATCH_WINDOWS:
                 yield from release()
         yield from release()
 
+    def first_look(self, windows: Sequence[Window]) -> list[Window]:
+        """The windows, with what the model's first pass makes of them."""
+        first = Pipeline(self.model.first_pass)
+        groups = [split_window(window, first.model.window_steps) for window in windows]
+        parts = iter(first._logits([part for group in groups for part in group]))
+        outputs = (np.concatenate(list(islice(parts, len(group)))) for group in groups)
+        return [
+            replace(window, first_logits=self.model.classes.adopt(first.model.classes, output))
+            for window, output in zip(windows, outputs, strict=True)
+        ]
 
-def _logits(model: Model, windows: Sequence[Window]) -> list[np.ndarray]:
-    """A model with a first pass replaces that one's outputs wherever it chooses to take a second look."""
-    if (first_pass := model.first_pass) is None:
-        return model.predict(windows)
-    groups = [split_window(window, first_pass.window_steps) for window in windows]
-    parts = iter(_logits(first_pass, [part for group in groups for part in group]))
-    outputs = [np.concatenate(list(islice(parts, len(group)))) for group in groups]
-    judged = [replace(window, first_logits=output) for window, output in zip(windows, outputs, strict=True)]
-    chosen = [(index, steps) for index, window in enumerate(judged) for steps in model.choose(window)]
-    second_looks = model.predict([judged[index][steps] for index, steps in chosen]) if chosen else []
-    for (index, steps), logits in zip(chosen, second_looks, strict=True):
-        outputs[index][steps] = logits
-    return outputs
+    def _logits(self, windows: Sequence[Window]) -> list[np.ndarray]:
+        """A model with a first pass replaces that one's outputs wherever it chooses to take a second look."""
+        model = self.model
+        if model.first_pass is None:
+            return model.predict(windows)
+        judged = self.first_look(windows)
+        outputs = [np.asarray(window.first_logits) for window in judged]
+        chosen = [(index, steps) for index, window in enumerate(judged) for steps in model.choose(window)]
+        second_looks = model.predict([judged[index][steps] for index, steps in chosen]) if chosen else []
+        for (index, steps), logits in zip(chosen, second_looks, strict=True):
+            outputs[index][steps] = logits
+        return outputs

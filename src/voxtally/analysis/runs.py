@@ -23,17 +23,26 @@ def best_path(evidence: np.ndarray, switch_cost: np.ndarray | float) -> np.ndarr
     # A flag is settled where its lead outweighs a change. The others follow the next settled one.
     ahead = np.array(leads)
     settled = np.append(np.flatnonzero(np.abs(ahead[:-1]) > costs[1:]), len(ahead) - 1)
-    return np.repeat(ahead[settled] > 0, np.diff(settled, prepend=-1))
+    return np.repeat(ahead[settled] > 0, steps_since(settled, -1))
 
 
 def run_starts(labels: np.ndarray) -> np.ndarray:
     return np.flatnonzero(np.concatenate([[True], labels[1:] != labels[:-1]])) if len(labels) else np.zeros(0, int)
 
 
+def run_lengths(starts: np.ndarray, total: int) -> np.ndarray:
+    return np.concatenate([starts[1:], [total]])[: len(starts)] - starts
+
+
+def steps_since(positions: np.ndarray, origin: int) -> np.ndarray:
+    """From each position back to the one before. `np.diff` is much slower on a short clip."""
+    return positions - np.concatenate([[origin], positions[:-1]])
+
+
 def absorb_short_runs(labels: np.ndarray, shortest: float, alike: Callable[[int, int], bool]) -> np.ndarray:
     """Give each run under `shortest`, shortest first, to a neighbour: one that is `alike`, else the longer."""
     starts = run_starts(labels)
-    values, lengths = labels[starts].tolist(), np.diff(starts, append=len(labels)).tolist()
+    values, lengths = labels[starts].tolist(), run_lengths(starts, len(labels)).tolist()
     count = len(values)
     before, after = list(range(-1, count - 1)), list(range(1, count + 1))
     queue = sorted((length, run) for run, length in enumerate(lengths) if length < shortest)

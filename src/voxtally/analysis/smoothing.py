@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from voxtally.analysis.frames import Frames
-from voxtally.analysis.runs import best_path
+from voxtally.analysis.runs import best_path, run_lengths, run_starts, steps_since
 from voxtally.models.base import STEP_SECONDS
 from voxtally.models.declarations import Calibration, Costs
 from voxtally.options import Options
@@ -29,9 +29,12 @@ class Voices:
     weight: np.ndarray  # The probability of a voice where one was found, else 0.
     is_speech: np.ndarray  # Short pauses included.
     run_logits: np.ndarray  # Calibrated `frames.voice_logits`, pooled over each run of one kind of voice.
+    are_doubtful: bool = False
 
     def __getitem__(self, part: slice) -> "Voices":
-        return Voices(self.frames[part], self.weight[part], self.is_speech[part], self.run_logits[:, part])
+        return Voices(
+            self.frames[part], self.weight[part], self.is_speech[part], self.run_logits[:, part], self.are_doubtful
+        )
 
     def speech_codes(self, confidence: float) -> np.ndarray:
         return label_speech(self.run_logits, self.frames.classes.voices, confidence)
@@ -53,17 +56,17 @@ def find_voices(frames: Frames, costs: Costs, calibration: Mapping[str, Calibrat
         return Voices(frames, np.zeros(len(frames), np.float32), is_speech, run_logits)
 
     weight = np.where(heard, voice + 1e-3, 0)
-    pauses = np.diff(where, prepend=where[0] - 1) - 1
+    pauses = steps_since(where, where[0] - 1) - 1
     weighted = (frames.voice_logits * weight)[:, where]
     change_costs = np.where(pauses > 0, costs.voice_change_in_pause, costs.voice_change)
     begins_run = pauses > _LONGEST_PAUSE_IN_RUN
     for path in (best_path(row, change_costs) for row in weighted):
-        begins_run |= np.diff(path, prepend=not path[0])
+        begins_run[run_starts(path)] = True
     starts = np.flatnonzero(begins_run)
     counts = np.add.reduceat(weight[where], starts)
     for name, row, pooled in zip(frames.classes.voices, weighted, run_logits, strict=True):
         logits = calibration[name](np.add.reduceat(row, starts) / counts, counts * STEP_SECONDS)
-        pooled[where] = np.repeat(logits, np.diff(starts, append=len(where)))
+        pooled[where] = np.repeat(logits, run_lengths(starts, len(where)))
 
     for index in np.flatnonzero((pauses > 0) & (pauses * STEP_SECONDS < options.min_pause)):
         before, after = where[index - 1], where[index]
@@ -87,10 +90,11 @@ def label_frames(voices: Voices, confidence: float) -> np.ndarray:
     frames, rest = voices.frames, ~voices.is_speech
     labels = voices.speech_codes(confidence)
     if rest.any():
-        peaks = np.pad(np.maximum.reduceat(frames.level, np.arange(0, len(frames), _PEAK_FRAMES)), 1, mode="edge")
+        peaks = np.maximum.reduceat(frames.level, np.arange(0, len(frames), _PEAK_FRAMES))
+        peaks = np.concatenate([peaks[:1], peaks, peaks[-1:]])
         nearby_peak = np.maximum.reduce([peaks[:-2], peaks[1:-1], peaks[2:]]).repeat(_PEAK_FRAMES)[: len(frames)]
         quietness = np.maximum(nearby_peak - _SILENT_BELOW_PEAK_DB, _SILENT_DB) - frames.level
-        costs = np.where(np.diff(np.flatnonzero(rest), prepend=0) > 1, _BACKGROUND_COST / 10, _BACKGROUND_COST)
+        costs = np.where(steps_since(np.flatnonzero(rest), 0) > 1, _BACKGROUND_COST / 10, _BACKGROUND_COST)
         silent = best_path(np.clip(quietness[rest] / 2, -4, 4), costs)
         background, sounds = np.full(len(silent), _CODE["noise"]), frames.music + frames.noise + 1e-9
         for name in (name for name in frames.classes.sounds if name in _CODE and name != "noise"):

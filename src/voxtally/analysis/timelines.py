@@ -1,13 +1,12 @@
 """Which kind of voice speaks when: from frames to a timeline."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict
 
 import numpy as np
 
 from voxtally.analysis.frames import Frames, sigmoid
 from voxtally.analysis.pipeline import Pipeline
-from voxtally.analysis.runs import absorb_short_runs, run_starts
+from voxtally.analysis.runs import absorb_short_runs, run_lengths, run_starts
 from voxtally.analysis.smoothing import label_frames
 from voxtally.audio.reader import Audio
 from voxtally.models.base import STEP_SECONDS
@@ -32,7 +31,7 @@ def build_timeline(pipeline: Pipeline, parts: Iterable[Frames], audio: Audio) ->
         segments.pop()
     if segments:
         segments[-1] = Segment(segments[-1].start, end, segments[-1].label, segments[-1].female_probability)
-    settings = asdict(pipeline.options) | asdict(audio.part)
+    settings = vars(pipeline.options) | vars(audio.part)
     del settings["singing"]  # In a timeline, singing is always music.
     return Timeline(tuple(segments), round(audio.damaged_seconds, 3), pipeline.model.info, settings)
 
@@ -46,7 +45,7 @@ def _iter_runs(pipeline: Pipeline, parts: Iterable[Frames]) -> Iterator[tuple[in
         own = labels == found[final]  # Absorbed frames have no say in the probability.
         starts = run_starts(labels)
         totals = np.add.reduceat(sigmoid(voices.run_logits[0, final]) * own, starts, dtype=float)
-        columns = (labels[starts], np.diff(starts, append=len(labels)), totals, np.add.reduceat(own, starts, dtype=int))
+        columns = (labels[starts], run_lengths(starts, len(labels)), totals, np.add.reduceat(own, starts, dtype=int))
         for run in zip(*(column.tolist() for column in columns), strict=True):
             if run[0] != label:
                 if length:

@@ -1,7 +1,7 @@
 """How a voice sounds: from frames to one verdict."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 
 import numpy as np
@@ -20,6 +20,7 @@ _MIXED_SECONDS = 1.0  # when the lesser gender has this much of them,
 _MIXED_SHARE = 0.05  # and this share.
 _MIXED_SHARE_OF_SPEAKER = 0.2  # Marked turns spill into their neighbours'.
 _SHORT_CLIP_FRAMES = 250
+_TRUST_IN_DOUBTFUL = 0.2
 
 
 @dataclass(slots=True)
@@ -32,6 +33,7 @@ class Evidence:
     clearly_female_frames: int = 0
     clearly_male_frames: int = 0
     pitches: list[np.ndarray] = field(default_factory=list)
+    doubtful_weight: float = 0.0  # The part of `weight` that may be no voice at all.
 
     @classmethod
     def of(cls, voices: Voices) -> "Evidence":
@@ -44,6 +46,7 @@ class Evidence:
             int(clear[SEGMENT_LABELS.index("female")]),
             int(clear[SEGMENT_LABELS.index("male")]),
             [pitch[~np.isnan(pitch)]],
+            float(voices.weight.sum()) * voices.are_doubtful,
         )
 
     def __add__(self, other: "Evidence") -> "Evidence":
@@ -64,11 +67,15 @@ class Evidence:
         if not self.weight:
             return Clip("no_speech", None, 0.0, duration, None, damaged_seconds)
         logits = self.logits(pipeline.model)
-        probability = round(float(sigmoid(logits.pop("female"))), 4)
+        is_doubtful = self.doubtful_weight > self.weight / 2
+        probability = float(sigmoid(logits.pop("female")))
+        probability = round(0.5 + (probability - 0.5) * (_TRUST_IN_DOUBTFUL if is_doubtful else 1), 4)
         lesser = min(self.clearly_female_frames, self.clearly_male_frames)
         mixed_share = _MIXED_SHARE_OF_SPEAKER if of_speaker else _MIXED_SHARE
         label = "female" if probability >= 0.5 else "male"
-        if lesser >= max(_MIXED_SECONDS / STEP_SECONDS, mixed_share * self.speech_frames):
+        if is_doubtful:
+            label = "unsure"
+        elif lesser >= max(_MIXED_SECONDS / STEP_SECONDS, mixed_share * self.speech_frames):
             label = "mixed"
         elif max(logits.values(), default=0) > 0:
             label = max(logits, key=logits.__getitem__)
@@ -89,8 +96,8 @@ def iter_clip_voices(pipeline: Pipeline, parts: Iterable[Frames]) -> Iterator[Vo
     """The voices that a clip's verdict rests on, each frame once."""
     for voices, final in pipeline.iter_voices(parts):
         if len(voices.frames) <= _SHORT_CLIP_FRAMES and not voices.weight.any():
-            # A short clip is sent because it holds a voice, and has little evidence to prove that with.
-            voices = pipeline.voices(voices.frames, lenient=True)
+            # A short clip has little evidence to prove a voice with. But it may be a snore, so it gets no gender.
+            voices = replace(pipeline.voices(voices.frames, lenient=True), are_doubtful=True)
         yield voices[final]
 
 

@@ -13,6 +13,8 @@ _TASK_CLIPS = 64
 _TASK_BYTES = 2 << 20  # Of compressed audio: a few minutes, so that workers finish close together.
 _SHRINKAGE = {".wav": 8, ".aif": 8, ".aiff": 8, ".sph": 8, ".flac": 4}  # If such a file were compressed.
 _TASK_PARTS = 5_000  # Of one recording, which is decoded once for each task.
+_LONGEST_EXCERPT = 60.0  # Seconds.
+_TASK_SECONDS = 1_800.0  # Of excerpts from any recordings. The job sorts them, so each recording is opened once.
 
 
 def iter_tasks(items: Iterable[Input], *, are_clips: bool = True) -> Iterator[list[Input]]:
@@ -21,18 +23,27 @@ def iter_tasks(items: Iterable[Input], *, are_clips: bool = True) -> Iterator[li
     Asking a store for each size would cost more than it saves, so `are_clips` stands in for the size of a URL.
     """
     task: list[Input] = []
-    size = 0
+    size, seconds = 0, 0.0
     for item in items:
-        if not (task and task[-1].same_recording(item) and len(task) < _TASK_PARTS):
+        excerpt = _excerpt_seconds(item)
+        joins_excerpts = task and excerpt and _excerpt_seconds(task[-1]) and seconds + excerpt <= _TASK_SECONDS
+        if not (task and (joins_excerpts or task[-1].same_recording(item)) and len(task) < _TASK_PARTS):
             own = _size_of(item, _TASK_BYTES // 16 if are_clips else _TASK_BYTES)
             is_full = len(task) >= _TASK_CLIPS or size + own > _TASK_BYTES
             if task and (is_full or task[-1].is_portable != item.is_portable):
                 yield task
-                task, size = [], 0
+                task, size, seconds = [], 0, 0.0
             size += own
         task.append(item)
+        seconds += excerpt
     if task:
         yield task
+
+
+def _excerpt_seconds(item: Input) -> float:
+    """The length of a short part from within a recording, whose cost does not depend on the file's size; else 0."""
+    start, end = item.part.start, item.part.end
+    return end - start if item.is_portable and start and end and end - start <= _LONGEST_EXCERPT else 0.0
 
 
 def is_long(item: Input) -> bool:

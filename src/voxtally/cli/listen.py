@@ -17,6 +17,7 @@ from voxtally.cli import options
 from voxtally.cli.batches import open_output
 from voxtally.errors import AudioError
 from voxtally.formats.rows import join_cells, to_json
+from voxtally.models.loading import load_model
 from voxtally.results import SEGMENT_LABELS, SPEECH_LABELS
 
 _FORMATS = ("table", "csv", "jsonl")  # Those whose every line can be read as it comes.
@@ -45,6 +46,8 @@ def command(output_format: str | None, output: str | None, **settings: Any) -> N
     if sys.stdin is None or sys.stdin.isatty():
         raise click.UsageError(f"Pipe raw PCM into this command, for example: {_EXAMPLE}")
     stream = Stream(**settings)
+    if stream.model is not load_model(settings["model"]):
+        click.echo(f"Note: that model is too slow for live audio, so {stream.model.file.name} is listening.", err=True)
     with open_output(output, ["-"]) as file:
         try:
             _write(_follow(stream), file, options.choose_format(output_format, output, _FORMATS))

@@ -16,7 +16,7 @@ from voxtally.errors import VoxtallyError
 _COMMANDS = {
     "classify": "Tell whether the voice in each clip sounds female or male.",
     "segment": "Find when each kind of voice speaks, and for how long.",
-    "speakers": "Judge each speaker or cue of an RTTM, SRT or VTT file.",
+    "speakers": "Judge each speaker and cue that a diarizer or subtitles have marked.",
     "label": "Add result columns to a data set's manifest.",
     "split": "Make a subset or a split of a data set.",
     "audit": "Draw excerpts of an archive to check by ear.",

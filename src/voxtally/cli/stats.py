@@ -78,7 +78,7 @@ def command(
         elif output_format == "table":
             _write_table(found, file)
         else:
-            write_rows(found.rows(), found.columns, file, output_format)
+            batches.print_rows(found.rows(), found.columns, file, output_format)
         if found.total.missing_seconds != 0 and (output or output_format != "table"):
             monitor.say(statements.missing(found.total))
 

@@ -50,7 +50,7 @@ def command(data: str, output: str, kind: str | None, hold_out: float, seed: int
     resumes when the same command is run again.
     """
     reading = labelled.take_reading(given)
-    manifest: Any = Reading(**reading).open(manifests.source_of(data, output))
+    manifest = Reading(**reading).open(manifests.source_of(data, output))
     kind = kind or ("tree" if is_feature_table(manifest) else "adapt")
     settings: Settings
     if kind in _KINDS:

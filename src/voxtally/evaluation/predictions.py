@@ -32,7 +32,8 @@ def predict(examples: Sequence[Example], pipeline: Pipeline, jobs: int | None, p
     rows = [example.features for example in examples if example.features is not None]
     if rows and isinstance(model := pipeline.model, TreeModel):
         whole = ~np.isnan(rows).any(axis=1)
-        probabilities[whole] = sigmoid(model.tree.female_logits(np.array(rows)[whole]))
+        logits = model.tree.female_logits(np.array(rows)[whole])
+        probabilities[whole] = sigmoid(model.calibration["female"](logits, np.full(len(logits), acoustic.SECONDS)))
         errors = {
             row: f"{examples[row].where}: {acoustic.why_missing(rows[row])}" for row in np.flatnonzero(~whole).tolist()
         }

@@ -27,7 +27,11 @@ _BIN_HZ = np.fft.rfftfreq(FFT_SIZE, 1 / SAMPLE_RATE)
 _PITCH_BINS = slice(2, 146)  # 40 Hz to 3 kHz: above the leak of a DC offset, within the telephone band.
 _WINDOW = np.hanning(FFT_SIZE + 1)[:-1].astype(np.float32)
 _FRAMES_IN_CACHE = 128
-_MEL_FLOOR = 2e-3  # Relative to the window's level, so that gain does not matter.
+# By name: the mel bands that set a window's level, so that gain does not matter, and the floor below that level.
+LEVELLINGS = {
+    "all bands": (slice(None), 2e-3),
+    "speech bands": (slice(6, 48), 5e-4),  # 280 Hz to 3.9 kHz, which neither rumble nor a telephone changes.
+}
 _TINY = 1e-10
 
 
@@ -88,11 +92,12 @@ def frame_power(features: np.ndarray) -> np.ndarray:
     return np.einsum("...b,...b->...", mel, mel) * np.float32(16 / 3)  # Undoes the Hann window.
 
 
-def network_input(window: np.ndarray) -> np.ndarray:
+def network_input(window: np.ndarray, levelling: str) -> np.ndarray:
     """Log-compress features shaped (..., frames, features), each window against its own level."""
-    level = np.sqrt(frame_power(window).mean(axis=-1, keepdims=True) / MEL_BANDS)
+    bands, floor = LEVELLINGS[levelling]
+    level = np.sqrt(frame_power(window[..., :MEL_BANDS][..., bands]).mean(axis=-1, keepdims=True) / MEL_BANDS)
     mel = window[..., :MEL_BANDS] * (2 / (level + _TINY))[..., None]
-    mel += _MEL_FLOOR
+    mel += floor
     np.log(mel, out=mel)
     mel *= 0.5
     mel += 1.0

@@ -8,7 +8,7 @@ from pathlib import PurePath
 from typing import IO
 
 from voxtally.formats.text import at_line, parse_seconds
-from voxtally.results import SPEECH_LABELS, Timeline, Turn
+from voxtally.results import LABELS, SPEECH_LABELS, Timeline, Turn
 
 # A file with no rows at all is RTTM too, of a recording in which nobody speaks.
 SIGNATURE = re.compile(
@@ -65,9 +65,11 @@ def write(timeline: Timeline, file: IO[str], source: str) -> None:
 def write_many(recordings: Iterable[tuple[str, Timeline | str]], file: IO[str]) -> None:
     for name, timeline in recordings:
         for segment in timeline if isinstance(timeline, Timeline) else ():
-            if segment.label in SPEECH_LABELS:
+            if segment.label in SPEECH_LABELS or segment.label not in ("", *LABELS):
                 times = f"{segment.start:.3f} {segment.duration:.3f}"
-                file.write(f"SPEAKER {recording_id(name)} 1 {times} <NA> <NA> {segment.label} <NA> <NA>\n")
+                file.write(
+                    f"SPEAKER {recording_id(name)} 1 {times} <NA> <NA> {recording_id(segment.label)} <NA> <NA>\n"
+                )
 
 
 def recording_id(name: str) -> str:

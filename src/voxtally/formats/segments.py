@@ -111,7 +111,7 @@ def timeline_document(timeline: Timeline, source: str = "") -> dict[str, Any]:
 
 def read_table(name: str, text: str, tier: str | None) -> Iterator[tuple[str | None, Segment]]:
     for row in Table(name, (f"{line}\n" for line in text.split("\n")), [START, END, LABEL]):
-        yield row["path"], replace(segment_of_row(row), female_probability=_probability(row["female_probability"]))
+        yield row["path"], replace(segment_of_row(row), female_probability=parse_probability(row["female_probability"]))
 
 
 def read_json(name: str, text: str, tier: str | None) -> Iterator[tuple[str | None, Segment]]:
@@ -141,10 +141,10 @@ def _segment_of_object(segment: Any) -> Segment:
         raise ValueError("a segment needs a start, an end and a label")
     start, end = check_order(parse_seconds(str(segment["start"])), parse_seconds(str(segment["end"])))
     label = "" if segment["label"] is None else usual_label(str(segment["label"]).strip())
-    return Segment(start, end, label, _probability(segment.get("female_probability")))
+    return Segment(start, end, label, parse_probability(segment.get("female_probability")))
 
 
-def _probability(value: object) -> float | None:
+def parse_probability(value: object) -> float | None:
     """Totals do not rest on it, so one that makes no sense is left out, and is no error."""
     with suppress(ValueError):
         if value is not None and 0 <= (number := float(str(value).replace(",", "."))) <= 1:

@@ -127,7 +127,8 @@ def write(timeline: Timeline, file: IO[str], source: str) -> None:
         f"        xmin = 0\n        xmax = {end}\n        intervals: size = {len(spans)}\n"
     )
     for number, span in enumerate(spans, 1):
+        text = span.label.replace('"', '""')
         file.write(
             f"        intervals [{number}]:\n            xmin = {span.start}\n            xmax = {span.end}\n"
-            f'            text = "{span.label}"\n'
+            f'            text = "{text}"\n'
         )

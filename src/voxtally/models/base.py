@@ -45,6 +45,7 @@ class Model(ABC):
     """
 
     window_steps = clip_window_steps = WINDOW_STEPS  # How much of a recording, and of a clip, it judges at once.
+    suits_live_audio = True  # Otherwise its first pass follows live audio alone.
 
     def __init__(self, file: ModelFile, first_pass: "Model | None" = None) -> None:
         self.file, self.first_pass = file, first_pass

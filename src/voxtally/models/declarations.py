@@ -10,6 +10,7 @@ import numpy as np
 from voxtally.results import SPEECH_LABELS
 
 _Values = TypeVar("_Values", float, np.ndarray)
+_RULED_OUT = -20.0
 _NEEDED_SOUNDS = {"speech", "song", "music", "noise"}
 
 
@@ -32,6 +33,13 @@ class Classes:
     @cached_property
     def position(self) -> dict[str, int]:
         return {name: index for index, name in enumerate((*self.sounds, *self.voices))}
+
+    def adopt(self, other: "Classes", logits: np.ndarray) -> np.ndarray:
+        """Another model's logits, in these classes' columns. A class that it lacks is all but ruled out."""
+        adopted = np.full((len(logits), len(self)), _RULED_OUT, np.float32)
+        for name in self.position.keys() & other.position.keys():
+            adopted[:, self.position[name]] = logits[:, other.position[name]]
+        return adopted
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ FORMAT_VERSION = 2
 MAX_BYTES = 256 << 20
 # What every frame network of format 1 had, and so did not state.
 _NETWORK_OF_FORMAT_1 = {
+    "levelling": "all bands",
     "classes": {"sounds": ["speech", "song", "music", "noise"], "voices": ["female"]},
     "costs": {
         "activity_bias": 0.5,
@@ -52,11 +53,12 @@ class ModelFile:
         return digest.hexdigest()[:12]
 
     def save(self, path: StrPath) -> None:
+        stored = vars(self).get("_in_format_1")  # It is saved as it came, so that it keeps its version.
         header = {
-            "format_version": FORMAT_VERSION,
+            "format_version": 1 if stored else FORMAT_VERSION,
             "kind": self.kind,
             "name": self.name,
-            "settings": self.settings,
+            "settings": (stored or self).settings,
             "provenance": self.provenance,
         }
         weights = {name: np.ascontiguousarray(array) for name, array in self.weights.items()}
@@ -89,5 +91,5 @@ class ModelFile:
 def _from_format_1(stored: ModelFile) -> ModelFile:
     settings = stored.settings | {"calibration": {"female": stored.settings.get("calibration", {})}}
     model = replace(stored, settings=settings | (_NETWORK_OF_FORMAT_1 if stored.kind == "frame-network" else {}))
-    vars(model)["version"] = stored.version  # Stored results quote it.
+    vars(model).update(version=stored.version, _in_format_1=stored)  # Stored results quote its version.
     return model

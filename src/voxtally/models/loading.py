@@ -16,6 +16,7 @@ ModelChoice = Model | StrPath | None
 _SHIPPED = Path(__file__).parent / "weights"
 # Named, not imported, so that a run pays only for the kind that it uses.
 _CLASSES = {
+    "accurate": ("voxtally.models.accurate", "Accurate"),
     "frame-network": ("voxtally.models.network", "Network"),
     "tree": ("voxtally.models.tree", "TreeModel"),
     "utterance": ("voxtally.models.utterance", "UtteranceModel"),

@@ -1,6 +1,6 @@
 """The frame network in NumPy: convolutions, bidirectional SGRU layers, and a linear head."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -11,59 +11,94 @@ from voxtally.models.file import ModelFile
 from voxtally.models.sgru import SGRULayer, fold_norm
 
 KIND = "frame-network"
+_Convolution = tuple[np.ndarray, np.ndarray]  # A matrix for each tap, and the bias.
 
 
 class Network(Model):
     def __init__(self, file: ModelFile) -> None:
         super().__init__(file)
-        if file.settings["front_end"] != frontend.SETTINGS:
-            raise ValueError("it needs another front end")
-        shape = file.settings["shape"]
-        weights = {name: array.astype(np.float32, copy=False) for name, array in file.weights.items()}
-        self._convolutions = []
-        for index, taps in enumerate(shape["taps"]):
-            weight, bias = fold_norm(weights, f"convolutions.{index}")
-            self._convolutions.append((weight.reshape(taps, -1, len(bias)), bias))
-        self._layers = [SGRULayer.from_weights(weights, f"sgru.{index}") for index in range(shape["layers"])]
-        self._head = np.split(np.ascontiguousarray(weights["head.weight"].T), [shape["channels"]])
-        self._head_bias = weights["head.bias"]
+        self._levelling = file.settings["levelling"]
+        self._layers = Layers(file)
         # One trial step shows at load time that the shapes fit together.
-        self._run([np.zeros((2, frontend.FEATURE_COUNT), np.float32)]).reshape(1, 1, len(self.classes))
+        trial = Window(np.zeros(0, np.float32), np.zeros((2, frontend.FEATURE_COUNT), np.float32))
+        self._layers.run([own_inputs(trial, self._levelling)])[0].reshape(1, len(self.classes))
 
     def predict(self, windows: Sequence[Window]) -> list[np.ndarray]:
+        return self._layers([own_inputs(window, self._levelling) for window in windows])
+
+
+def own_inputs(window: Window, levelling: str) -> np.ndarray:
+    """The front end's features, with a row for each step."""
+    return frontend.network_input(window.features, levelling).reshape(window.steps, -1)
+
+
+class Layers:
+    """Turns each window's inputs, shaped (steps, inputs), into its logits."""
+
+    def __init__(self, file: ModelFile) -> None:
+        if file.settings["front_end"] != frontend.SETTINGS:
+            raise ValueError("it needs another front end")
+        self._name, shape = file.name, file.settings["shape"]
+        weights = {name: array.astype(np.float32, copy=False) for name, array in file.weights.items()}
+        self._convolutions = _convolutions(weights, "convolutions", shape["taps"])
+        self._slow = _convolutions(weights, "slow", shape.get("slow_taps", ()))
+        self._recurrent = [SGRULayer.from_weights(weights, f"sgru.{index}") for index in range(shape["layers"])]
+        self._head = np.split(np.ascontiguousarray(weights["head.weight"].T), [shape["channels"]])
+        self._head_bias = weights["head.bias"]
+        self._context = weights.get("context.weight")
+
+    def __call__(self, windows: Sequence[np.ndarray]) -> list[np.ndarray]:
         outputs = {}
-        for group in _similar_lengths(windows):
+        for group in _similar_lengths(list(map(len, windows))):
             with np.errstate(all="ignore"):
-                logits = self._run([windows[index].features for index in group])
+                logits = self.run([windows[index] for index in group])
             if not np.isfinite(logits).all():
-                raise ModelError(self.file.name, "the network's output overflowed")
+                raise ModelError(self._name, "the network's output overflowed")
             for column, index in enumerate(group):
-                outputs[index] = logits[: windows[index].steps, column]
+                outputs[index] = logits[: len(windows[index]), column]
         return [outputs[index] for index in range(len(windows))]
 
-    def _run(self, features: list[np.ndarray]) -> np.ndarray:
+    def run(self, windows: list[np.ndarray]) -> np.ndarray:
         """Logits shaped (steps, windows, classes). Time comes first, so each step is contiguous."""
-        lengths = np.array([len(window) // 2 for window in features])
-        steps, batch = lengths.max(), len(features)
-        inputs = np.zeros((steps, batch, 2 * frontend.FEATURE_COUNT), np.float32)
-        for column, window in enumerate(features):
-            inputs[: lengths[column], column] = frontend.network_input(window).reshape(lengths[column], -1)
+        lengths = np.array(list(map(len, windows)))
+        steps, batch = lengths.max(), len(windows)
+        steps += steps % 2 * bool(self._slow)
+        inputs = np.zeros((steps, batch, windows[0].shape[1]), np.float32)
+        for column, window in enumerate(windows):
+            shift = 0 if self._context is None else self._context @ window.mean(axis=0)
+            np.add(window, shift, out=inputs[: len(window), column])
         padding = np.arange(steps)[:, None] >= lengths
 
-        local = inputs.reshape(steps * batch, -1)
-        for index, (taps, bias) in enumerate(self._convolutions):
-            result = _convolve(local, taps, batch)
-            result += bias
-            np.maximum(result, 0, out=result)
-            if index:
-                result += local
-            result[padding.ravel()] = 0
-            local = result
-        states = local.reshape(steps, batch, -1)
-        for layer in self._layers:
+        states = local = _through(self._convolutions, inputs, padding)
+        if self._slow:
+            padding = padding[::2]
+            states = _through(self._slow, np.concatenate([local[::2], local[1::2]], axis=-1), padding)
+        for layer in self._recurrent:
             states = layer(states, padding)
-        logits = local @ self._head[0] + states.reshape(steps * batch, -1) @ self._head[1] + self._head_bias
-        return np.asarray(logits.reshape(steps, batch, -1))
+        fast, slow = (
+            (values.reshape(-1, len(weight)) @ weight).reshape(len(values), batch, -1)
+            for values, weight in zip((local, states), self._head, strict=True)
+        )
+        return fast + slow.repeat(len(fast) // len(slow), axis=0) + self._head_bias
+
+
+def _convolutions(weights: Mapping[str, np.ndarray], name: str, taps: Sequence[int]) -> list[_Convolution]:
+    folded = (fold_norm(weights, f"{name}.{index}") for index in range(len(taps)))
+    return [(weight.reshape(count, -1, len(bias)), bias) for count, (weight, bias) in zip(taps, folded, strict=True)]
+
+
+def _through(convolutions: list[_Convolution], inputs: np.ndarray, padding: np.ndarray) -> np.ndarray:
+    """Each but the first adds to its input."""
+    rows = inputs.reshape(padding.size, -1)
+    for index, (taps, bias) in enumerate(convolutions):
+        result = _convolve(rows, taps, padding.shape[1])
+        result += bias
+        np.maximum(result, 0, out=result)
+        if index:
+            result += rows
+        result[padding.ravel()] = 0
+        rows = result
+    return rows.reshape(*padding.shape, -1)
 
 
 def _convolve(rows: np.ndarray, taps: np.ndarray, batch: int) -> np.ndarray:
@@ -77,11 +112,11 @@ def _convolve(rows: np.ndarray, taps: np.ndarray, batch: int) -> np.ndarray:
     return result
 
 
-def _similar_lengths(windows: Sequence[Window]) -> Iterator[list[int]]:
+def _similar_lengths(lengths: list[int]) -> Iterator[list[int]]:
     """Groups of indices, such that little of a group's work is spent on padding."""
     group: list[int] = []
-    for index in sorted(range(len(windows)), key=lambda index: -windows[index].steps):
-        if len(group) >= 8 and windows[index].steps < 0.75 * windows[group[0]].steps:
+    for index in sorted(range(len(lengths)), key=lambda index: -lengths[index]):
+        if len(group) >= 8 and lengths[index] < 0.75 * lengths[group[0]]:
             yield group
             group = []
         group.append(index)

@@ -6,9 +6,8 @@ TEST_SET = "four test programmes, spliced like radio"
 # Points between the found and the true share, as the root mean square over the programmes. None is not measured.
 # A name with a version holds for that version, and a name alone for any other.
 SHARE_ERRORS: dict[str, float | None] = {
-    "default": 2.9,
-    "default 9c7628a576c4": 2.9,
-    "accurate": None,
+    "default": 3.1,
+    "accurate": 5.2,
     PEER: 7.0,
 }
 

@@ -155,7 +155,13 @@ class ResultReader:
                 span = segments.segment_of_row(row)
                 label = COUNTS_AS.get(span.label) or _counted(span.label, row.where)
                 yield ResultRow(
-                    recording, label, span.start, span.end, row.get, 0, _probability(row["female_probability"])
+                    recording,
+                    label,
+                    span.start,
+                    span.end,
+                    row.get,
+                    0,
+                    segments.parse_probability(row["female_probability"]),
                 )
         if row is None and not (is_clips or has_paths):  # The timeline of audio with no length.
             yield ResultRow(self.recording, "", 0, 0)
@@ -247,13 +253,6 @@ def open_results(results: Results, skip: Iterable[str] = (), encoding: str | Non
 
 def describe_model(model: Mapping[str, Any]) -> str:
     return f"{model.get('name')} {model.get('version')}"
-
-
-def _probability(text: str) -> float | None:
-    try:
-        return float(text.replace(",", ".")) if text else None
-    except ValueError:  # No total rests on it.
-        return None
 
 
 def _damage(recording: str, seconds: float | None, clip: int = 0) -> list[ResultRow]:

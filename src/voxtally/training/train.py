@@ -9,9 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from voxtally import __version__
 from voxtally.analysis.pipeline import Pipeline
 from voxtally.audio.reader import read_audio
 from voxtally.datasets.examples import is_feature_table
+from voxtally.datasets.manifests import ManifestSource
 from voxtally.errors import ModelError
 from voxtally.evaluation.clips import ClipScores, score_clips
 from voxtally.evaluation.predictions import StageProgress, no_progress, predict_examples
@@ -22,6 +24,7 @@ from voxtally.models.loading import load_model
 from voxtally.models.tree import TreeModel
 from voxtally.models.utterance import UtteranceModel
 from voxtally.storage.locations import StrPath
+from voxtally.training.calibration import calibrate_on_validation
 from voxtally.training.frame.settings import AdaptSettings, NetworkSettings
 from voxtally.training.preparation import (
     Prepared,
@@ -48,7 +51,7 @@ class Trained:
 
 
 def train(
-    data: StrPath,
+    data: ManifestSource,
     settings: Settings | None = None,
     *,
     output: StrPath | None = None,
@@ -60,20 +63,21 @@ def train(
     """Train a model, on a GPU if there is one.
 
     Args:
-        data: A table of paths and labels, a folder for each class, or, for a tree, a table of features.
+        data: Any manifest with genders, a data frame, or, for a tree, a table of features.
         settings: Their class says what to train: `AdaptSettings`, `NetworkSettings`, `TreeSettings` or
             `UtteranceSettings`. By default, the shipped network is adapted, and a feature table gives a tree.
         output: The model file to write. Unfinished work is kept beside it, so the same call resumes.
         hold_out: The share of speakers to validate on, unless the table has a column `split`.
         seed: Decides the split and the training, in place of any seed in `settings`.
         reading: Any of `label_column`, `speaker_column`, `audio_column`, `audio_root`, `encoding`,
-            `skip_bad_rows`, `include_children`, `jobs`, and
+            `channel_column`, `gender_map`, `skip_bad_rows`, `include_children`, `jobs`, and
             `on_note`, which is called with each of the result's notes as soon as it is known.
 
     Raises:
         FormatError: The data is bad. This is raised before training starts, and names the rows.
     """
-    settings = settings or (TreeSettings() if is_feature_table(Reading(**reading).open(data)) else AdaptSettings())
+    data = Reading(**reading).open(data)
+    settings = settings or (TreeSettings() if is_feature_table(data) else AdaptSettings())
     base = _base_of(settings)
     for_tree = isinstance(settings, TreeSettings)
     prepared = prepare(data, Reading(**reading), {"validation": hold_out}, seed, for_tree=for_tree)
@@ -88,6 +92,7 @@ def train(
         model = job.utterance_model(replace(settings, seed=seed))
     else:
         model = job.frame_network(settings, base)
+    model = calibrate_on_validation(model, prepared, progress)
     if output is not None:
         model.save(output)
     job.forget_checkpoint()
@@ -162,7 +167,9 @@ class _Job:
 
     def _name_checkpoint(self, description: object, arrays: list[np.ndarray]) -> Path | None:
         if self.output is not None:
-            self._checkpoint = Path(f"{os.fspath(self.output)}.{job_key([description, self.seed], arrays)}.partial")
+            self._checkpoint = Path(
+                f"{os.fspath(self.output)}.{job_key([__version__, description, self.seed], arrays)}.partial"
+            )
         return self._checkpoint
 
     def forget_checkpoint(self) -> None:

@@ -1,12 +1,25 @@
-"""What happens to sound on its way to a file: rooms, telephones, overload."""
+"""What happens to sound on its way to a file: rooms, microphones, telephones, overload, codecs."""
 
+import io
 from functools import cache
 
+import av
 import numpy as np
 import soxr
-from scipy.signal import butter, fftconvolve, sosfilt
+from scipy.signal import butter, fftconvolve, istft, sosfilt, stft
 
 from voxtally.audio.chunks import SAMPLE_RATE
+from voxtally.audio.reader import read_audio
+
+# Container, codec, sample rate, and the range of bit rates.
+_CODECS = (
+    ("mp3", "libmp3lame", 16_000, (16_000, 48_000)),
+    ("ipod", "aac", 16_000, (12_000, 40_000)),
+    ("ogg", "libopus", 16_000, (6_000, 14_000)),
+    ("wav", "pcm_mulaw", 8_000, (64_000, 64_000)),
+    ("wav", "g726", 8_000, (16_000, 16_000)),
+)
+_MP3_DECODER_DELAY = 529  # Samples, which its header leaves out.
 
 
 def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
@@ -41,9 +54,9 @@ def reverberate(samples: np.ndarray, rooms: list[np.ndarray], rng: np.random.Gen
         tail = rng.standard_normal(length, np.float32) * (rng.random(length) < log_uniform(rng, 0.02, 1))
         decay_seconds = log_uniform(rng, 0.12, 0.9)
     tail = tail * np.exp(-6.9 * np.arange(len(tail)) / (decay_seconds * SAMPLE_RATE))
-    tail *= 10 ** (rng.uniform(-14, 5) / 20) / (np.linalg.norm(tail) + 1e-9)
+    tail *= 10 ** (rng.uniform(-14, 8) / 20) / (np.linalg.norm(tail) + 1e-9)
     response = np.concatenate([[1], np.zeros(rng.integers(10, 200)), tail]).astype(np.float32)
-    return np.asarray(fftconvolve(samples, response)[: len(samples)] / np.linalg.norm(response))
+    return np.asarray(fftconvolve(samples, response)[: len(samples)] / np.linalg.norm(response), np.float32)
 
 
 @cache
@@ -56,15 +69,54 @@ def band_limit(samples: np.ndarray, low_hz: int, high_hz: int, order: int = 12) 
     return np.asarray(sosfilt(_band(low_hz, high_hz, order), samples), np.float32)
 
 
+def telephone(samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    low_hz, high_hz = 50 * int(rng.integers(4, 9)), 100 * int(rng.integers(31, 39))
+    return band_limit(samples, low_hz, high_hz, int(rng.choice([6, 10, 16])))
+
+
+def equalise(samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Another microphone: a smooth random curve over frequency."""
+    place = np.sqrt(np.linspace(0, 1, 129))
+    orders = np.arange(1, 9)
+    curve = (rng.standard_normal(len(orders)) * 0.6 / orders) @ np.cos(np.pi * orders[:, None] * place)
+    response = np.fft.fftshift(np.fft.irfft(np.exp(curve * rng.uniform(0.3, 2)))) * np.hanning(256)
+    return np.asarray(fftconvolve(samples, (response / np.linalg.norm(response)).astype(np.float32), "same"))
+
+
+def suppress_noise(samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Take away whatever is faint, as phones and conference programs do."""
+    spectra = stft(samples, nperseg=512)[2]
+    power = np.square(np.abs(spectra))
+    floor = np.quantile(power[:, ::4], rng.uniform(0.3, 0.7), axis=1, keepdims=True) * np.float32(rng.uniform(1, 6))
+    gain = np.maximum(power / (power + floor + 1e-20), np.float32(log_uniform(rng, 0.01, 0.3)))
+    return np.asarray(istft(spectra * gain)[1][: len(samples)], np.float32)
+
+
+def through_codec(samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    container_format, codec, rate, bit_rates = _CODECS[rng.integers(len(_CODECS))]
+    file, gain = io.BytesIO(), np.float32(0.7 / (np.abs(samples).max() + 1e-9))
+    with av.open(file, "w", format=container_format) as container:
+        options = {"compression_level": "9" if codec == "libmp3lame" else "0"}
+        options |= {"aac_coder": "fast"} if codec == "aac" else {}
+        stream = container.add_stream(codec, rate, options, layout="mono", bit_rate=int(rng.uniform(*bit_rates)))
+        assert isinstance(stream, av.AudioStream)
+        frame = av.AudioFrame.from_ndarray((samples * gain)[None], "flt", "mono")
+        frame.rate, frame.pts = SAMPLE_RATE, 0  # With a time, the container says how long the codec delays.
+        container.mux([*stream.encode(frame), *stream.encode(None)])
+    decoded = read_audio(file.getvalue())[_MP3_DECODER_DELAY * (container_format == "mp3") :][: len(samples)]
+    return np.pad(decoded, (0, len(samples) - len(decoded))) / gain
+
+
 def transmit(samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Pass through a random channel, which is often a perfect one."""
     if rng.random() < 0.08:
         limit = np.float32(np.sqrt(power(samples)) * rng.uniform(1, 4))
         samples = np.clip(samples, -limit, limit) if rng.random() < 0.5 else np.tanh(samples / limit) * limit
+    if rng.random() < 0.07 and len(samples) > SAMPLE_RATE // 4:
+        samples = suppress_noise(samples, rng)
     choice = rng.random()
-    if choice < 0.17:
-        low_hz, high_hz = 50 * int(rng.integers(4, 9)), 100 * int(rng.integers(31, 39))
-        return band_limit(samples, low_hz, high_hz, int(rng.choice([6, 10, 16])))
-    if choice < 0.35:
-        return band_limit(samples, 20 * int(rng.integers(1, 10)), 500 * int(rng.integers(7, 16)))
-    return samples
+    if choice < 0.13:
+        samples = telephone(samples, rng)
+    elif choice < 0.3:
+        samples = band_limit(samples, 20 * int(rng.integers(1, 10)), 500 * int(rng.integers(7, 16)))
+    return through_codec(samples, rng) if rng.random() < (0.3 if choice < 0.13 else 0.08) else samples

@@ -1,7 +1,7 @@
 """Music and noise for training scenes, varied far beyond the few hours that were recorded."""
 
 import numpy as np
-from scipy.signal import lfilter
+from scipy.signal import butter, lfilter, sosfilt
 
 from voxtally.audio.chunks import SAMPLE_RATE
 from voxtally.training.augmentation.acoustics import at_level, change_speed, log_uniform, smooth_noise
@@ -34,6 +34,30 @@ def hiss(length: int, rng: np.random.Generator) -> np.ndarray:
     )
 
 
+def rumble(length: int, rng: np.random.Generator) -> np.ndarray:
+    """A car, a plane, or with gusts the wind."""
+    low_pass = butter(int(rng.choice([2, 2, 4])), log_uniform(rng, 50, 300), fs=SAMPLE_RATE, output="sos")
+    gusts = np.exp(rng.choice([0, 0, 0.3, 0.9]) * smooth_noise(rng, length, log_uniform(rng, 2000, 20_000)))
+    return at_level((sosfilt(low_pass, rng.standard_normal(length)) * gusts).astype(np.float32), 0)
+
+
+def clatter(length: int, rng: np.random.Generator) -> np.ndarray:
+    """Knocks, keys, paper or applause: short bursts, sparse or dense."""
+    onsets = (rng.random(length) < log_uniform(rng, 1, 300) / SAMPLE_RATE) * np.exp(rng.standard_normal(length))
+    decay = np.exp(-1 / log_uniform(rng, 30, 1200))
+    bursts = lfilter([1], [1, -decay], onsets) * rng.standard_normal(length)
+    centre = log_uniform(rng, 150, 3500)
+    band = butter(
+        1, (centre / rng.uniform(1.1, 3), centre * rng.uniform(1.1, 2)), "bandpass", fs=SAMPLE_RATE, output="sos"
+    )
+    return at_level(sosfilt(band, bursts).astype(np.float32), 0)
+
+
+def babble(corpus: Corpus, length: int, rng: np.random.Generator) -> np.ndarray:
+    crowd = (corpus.draw_voice(rng).samples for _ in range(rng.integers(5, 12)))
+    return at_level(np.sum([np.roll(np.resize(at_level(one, 0), length), rng.integers(length)) for one in crowd], 0), 0)
+
+
 def tone(length: int, rng: np.random.Generator) -> np.ndarray:
     """A pure tone, hum, buzz, beep, sweep or siren."""
     hz = rng.choice([50, 60, 100, 120]) if rng.random() < 0.25 else log_uniform(rng, 50, 3000)
@@ -50,10 +74,15 @@ def tone(length: int, rng: np.random.Generator) -> np.ndarray:
 def noise(corpus: Corpus, length: int, rng: np.random.Generator, *, vocal: float = 0.0) -> np.ndarray:
     """Noise at unit power; `vocal` is the share of laughs and coughs."""
     choice = rng.random()
+    if choice < vocal and corpus.laughs and rng.random() < 0.8:
+        # Slowed down, they are like snores and growls; sped up, like animals.
+        return recorded([corpus.laughs[rng.integers(len(corpus.laughs))].samples], length, rng.choice([1.15, 2.5]), rng)
     if choice < vocal and (sound := vocal_noise(corpus.draw_voice(rng), rng)) is not None:
         return _fill(sound, length, rng)
-    if choice > 0.93:
+    if choice > 0.94:
         return tone(length, rng)
+    if choice > 0.88:
+        return clatter(length, rng)
     if choice > 0.8 or not corpus.noises:
         return hiss(length, rng)
     return recorded(corpus.noises, length, 1.7, rng)

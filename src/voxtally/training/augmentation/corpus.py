@@ -1,6 +1,6 @@
 """The recordings that training examples are spliced from."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -22,10 +22,12 @@ class Voice:
     is_speech: np.ndarray  # One flag for each SPEECH_HOP samples.
     cycle_centres: np.ndarray
     cycle_lengths: np.ndarray
-    female: bool | None  # None teaches only that this is speech: a child, or a doubtful label.
+    female: bool | None  # None teaches no gender: a child, or a doubtful label.
     speaker: str
     corpus: str
     voiceprint: np.ndarray | None = None  # A speaker encoder's unit vector, to be learnt as a second task.
+    child: bool | None = False  # None for the years between a young child and an adult.
+    emphasis: float = 1.0  # How often it is drawn, against the other clips of its corpus and gender.
 
     @classmethod
     def analyse(
@@ -51,6 +53,8 @@ class Corpus:
     songs: list[np.ndarray] = field(default_factory=list)
     noises: list[np.ndarray] = field(default_factory=list)
     rooms: list[np.ndarray] = field(default_factory=list)
+    laughs: list[Voice] = field(default_factory=list)  # And cries, sighs and screams.
+    murmurs: list[Voice] = field(default_factory=list)  # Such as "oh" and "hmm", which may be replies.
     corpus_boost: dict[str, float] = field(default_factory=dict)
 
     def draw_voice(self, rng: np.random.Generator) -> Voice:
@@ -59,17 +63,24 @@ class Corpus:
     @cached_property
     def _cumulative_weights(self) -> np.ndarray:
         """Equal odds for the genders within each corpus, so that no microphone predicts gender."""
-        clips = Counter((voice.corpus, voice.female, voice.speaker) for voice in self.voices)
-        speakers = Counter((corpus, female) for corpus, female, _ in clips)
+        clips = Counter(voice.speaker for voice in self.voices)
+        groups = [(voice.corpus, voice.female, bool(voice.child)) for voice in self.voices]
+        own = [self._emphasis(voice) / clips[voice.speaker] for voice in self.voices]
+        speakers = Counter(group for group, _ in {*zip(groups, (voice.speaker for voice in self.voices), strict=True)})
+        totals: defaultdict[tuple[str, bool | None, bool], float] = defaultdict(float)
+        for group, weight in zip(groups, own, strict=True):
+            totals[group] += weight
 
-        def weight(voice: Voice) -> float:
-            group = speakers[voice.corpus, voice.female]
-            rarer = min(speakers[voice.corpus, True], speakers[voice.corpus, False])
-            share = 0.1 * group**0.75 if voice.female is None else (rarer + 0.2) ** 0.75
-            share *= self.corpus_boost.get(voice.corpus, 1.0)
-            if voice.female and (voice.median_hz or _DEEP_FEMALE_HZ) < _DEEP_FEMALE_HZ:
-                share *= 2  # Few readers are older women, and many broadcasters are.
-            return float(share / group / clips[voice.corpus, voice.female, voice.speaker])
+        def share(corpus: str, female: bool | None, child: bool) -> float:
+            if female is None:
+                return float((1.6 if child else 0.1) * speakers[corpus, None, child] ** 0.75)
+            rarer = min(speakers[corpus, True, False], speakers[corpus, False, False])
+            return float((rarer + 0.2) ** 0.75 * self.corpus_boost.get(corpus, 1.0))
 
-        totals = np.cumsum([weight(voice) for voice in self.voices])
-        return totals / totals[-1]
+        weights = np.cumsum([share(*group) * weight / totals[group] for group, weight in zip(groups, own, strict=True)])
+        return weights / weights[-1]
+
+    @staticmethod
+    def _emphasis(voice: Voice) -> float:
+        """Few readers are women with deep voices, and many broadcasters are."""
+        return voice.emphasis * (2 if voice.female and (voice.median_hz or _DEEP_FEMALE_HZ) < _DEEP_FEMALE_HZ else 1)

@@ -11,10 +11,11 @@ from voxtally.training.augmentation.acoustics import at_level, change_speed, log
 from voxtally.training.augmentation.corpus import SPEECH_HOP, Voice
 from voxtally.training.augmentation.formants import move_first_formant
 from voxtally.training.augmentation.psola import overlap_add, pitch_contour
-from voxtally.training.augmentation.targets import FEMALE_TO_MALE_FORMANTS, targets_of
+from voxtally.training.augmentation.targets import FEMALE_TO_MALE_FORMANTS, TRACT, targets_of
 
 _FORMANT_SPREAD = 0.03
 _MIN_CYCLES = 10
+_CHILD_TO_FEMALE_FORMANTS = (1.15, 1.3)
 # Such voices are rare in life, so they teach about formants but count for little towards the verdict.
 _SWAPPED_WEIGHT, _DEEPEST_WEIGHT = 0.1, 0.4
 
@@ -25,6 +26,10 @@ class Utterance:
     active: np.ndarray  # One flag for each SPEECH_HOP samples.
     targets: np.ndarray  # See `targets_of`.
 
+    def __getitem__(self, hops: slice) -> "Utterance":
+        first, end, _ = hops.indices(len(self.active))
+        return Utterance(self.samples[first * SPEECH_HOP : end * SPEECH_HOP], self.active[hops], self.targets)
+
 
 @dataclass(frozen=True)
 class VoiceChanges:
@@ -34,10 +39,11 @@ class VoiceChanges:
     lowered: float = 0.15
     restyled: float = 0.15  # At about the usual pitch, so that effort and PSOLA's traces tell nothing.
     clipped: float = 0.1
-    swapped: float = 0.2  # Played so much faster or slower that the formants are the other gender's.
+    swapped: float = 0.15  # Played so much faster or slower that the formants are the other gender's.
+    aged: float = 0.1  # Women made into children in that way, and children into women.
 
 
-UNCHANGED = VoiceChanges(0, 0, 0, 0, 0)
+UNCHANGED = VoiceChanges(0, 0, 0, 0, 0, 0)
 
 
 @dataclass(frozen=True)
@@ -115,13 +121,21 @@ def speak(voice: Voice, seconds: float, changes: VoiceChanges, rng: np.random.Ge
 
 
 def _change_voice(voice: Voice, seconds: float, changes: VoiceChanges, rng: np.random.Generator) -> Utterance:
-    female, weight, usual_hz = voice.female, 1.0, voice.median_hz
+    female, child, weight, usual_hz = voice.female, voice.child, 1.0, voice.median_hz
     formant_ratio = float(np.exp(_FORMANT_SPREAD * np.clip(rng.normal(), -2, 2)))
-    if female is not None and rng.random() < changes.swapped:
+    if female and usual_hz and rng.random() < changes.aged:
+        female, child, weight = None, True, 0.5
+        formant_ratio = rng.uniform(*_CHILD_TO_FEMALE_FORMANTS)
+    elif child and rng.random() < 3 * changes.aged:
+        female, child, weight = True, False, 0.3
+        formant_ratio = 1 / rng.uniform(*_CHILD_TO_FEMALE_FORMANTS)
+    elif female is not None and rng.random() < changes.swapped:
         female, weight = not female, _SWAPPED_WEIGHT
         formant_ratio *= FEMALE_TO_MALE_FORMANTS ** (1 if female else -1)
     choice, effort, target_hz, jaw = rng.random(), rng.uniform(-0.3, 0.4), None, 1.0
-    if female is not None and choice < changes.raised:
+    if child and (not voice.child or choice < changes.raised):
+        target_hz = 235 * 2 ** rng.beta(1.2, 3.5)
+    elif female is not None and choice < changes.raised:
         height = rng.beta(1.2, 2.0)
         target_hz = 230 * 2.5**height if female else 135 * 4.0**height
         effort = min(1.0, rng.uniform(0, 0.5 + height)) if rng.random() < 0.75 else -0.7 * rng.random()
@@ -137,23 +151,33 @@ def _change_voice(voice: Voice, seconds: float, changes: VoiceChanges, rng: np.r
         target_hz, effort = usual_hz * formant_ratio * log_uniform(rng, 0.9, 1.15), rng.uniform(-0.3, 1)
         jaw += 0.15 * effort * rng.random()
 
-    targets = targets_of(voice, female, weight, formant_ratio)
+    targets = targets_of(voice, female, child, weight, formant_ratio)
     excerpt = _excerpt(voice, seconds, formant_ratio, rng)
     if target_hz is None or usual_hz is None or len(excerpt.centres) < _MIN_CYCLES:
         return Utterance(excerpt.samples, excerpt.active, targets)
     excerpt = replace(excerpt, samples=move_first_formant(excerpt.samples, jaw, usual_hz * formant_ratio))
     hesitation = np.exp(rng.uniform(0, 0.4) * smooth_noise(rng, len(excerpt.active), 25))
-    times, hops = _stretch_voiced(excerpt, log_uniform(rng, 0.5, 1.4) * hesitation)
+    times, hops = _stretch_voiced(excerpt, log_uniform(rng, 0.5, 1.4) * formant_ratio * hesitation)
     source_pitch = excerpt.pitch[hops]
     melody = np.clip(source_pitch / (usual_hz * formant_ratio), 0.6, 1.7) ** log_uniform(rng, 0.5, 1.5)
     melody *= np.exp(rng.uniform(0, 0.12) * smooth_noise(rng, len(hops), 35))
     pitch = np.where(source_pitch > 0, np.clip(target_hz * melody, 55, 750), 0)
+    if rng.random() < 0.15:  # A hoarse or a trembling voice.
+        pitch *= np.exp(rng.uniform(0, 0.06) * smooth_noise(rng, len(hops), log_uniform(rng, 1, 8)))
     if target_hz < 220 and pitch.any() and rng.random() < 0.35:
         pitch = _creaky(pitch, rng)
     samples = _render(excerpt, times, pitch, effort, rng)
     if target_hz < 0.85 * usual_hz * formant_ratio and rng.random() < 0.7:
         samples = _with_fundamental(samples, pitch, rng)
     return Utterance(samples, excerpt.active[hops], targets)
+
+
+def exclaim(voice: Voice, rng: np.random.Generator) -> Utterance:
+    """A recorded laugh, cry or murmur. Its gender is a guess, so it counts for less."""
+    formant_ratio = log_uniform(rng, 0.94, 1.06)
+    excerpt, targets = _excerpt(voice, 3, formant_ratio, rng), targets_of(voice, voice.female, voice.child, 0.5, 1)
+    targets[TRACT] = 0
+    return Utterance(excerpt.samples, excerpt.active, targets)
 
 
 def sing(voice: Voice, seconds: float, slowness: float, rng: np.random.Generator) -> Utterance | None:
@@ -177,7 +201,7 @@ def sing(voice: Voice, seconds: float, slowness: float, rng: np.random.Generator
     key_hz = log_uniform(rng, 115, 320) if voice.female is False else log_uniform(rng, 210, 500)
     pitch = voiced * key_hz * np.exp2(semitones / 12)
     samples = _render(excerpt, times, pitch, rng.uniform(-0.4, 0.9), rng)
-    return Utterance(samples, excerpt.active[hops], targets_of(voice, voice.female, 0.5, formant_ratio))
+    return Utterance(samples, excerpt.active[hops], targets_of(voice, voice.female, voice.child, 0.5, formant_ratio))
 
 
 def vocal_noise(voice: Voice, rng: np.random.Generator) -> np.ndarray | None:

@@ -1,50 +1,62 @@
 """Batches for the frame network, drawn from a pool of scenes that is renewed as training goes on."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from voxtally.features.frontend import FEATURE_COUNT, MEL_BANDS, clip_features, frame_power, network_input
 from voxtally.models.base import WINDOW_STEPS
-from voxtally.training.augmentation.scenes import SceneMaker
-from voxtally.training.augmentation.targets import TARGET_COUNT
+from voxtally.training.augmentation.splicing import SceneMaker
+from voxtally.training.augmentation.targets import SOUNDS, TARGET_COUNT
 
-_PIECES = (1, 1, 1, 2, 2, 3, 6)  # Windows are cut up, since users bring clips of a second too.
+_PIECES = (1, 1, 1, 1, 2, 2, 3, 6, 10)  # Windows are cut up, since short clips and live audio are judged too.
+_BATCH_SCENES = 32
+_FRESH_SCENES = 6  # For each batch.
 
 
 class Batch(NamedTuple):
-    inputs: np.ndarray  # (windows, frames, features)
-    allowed: np.ndarray  # (windows, steps, 4)
+    inputs: np.ndarray  # (windows, steps, inputs)
+    allowed: np.ndarray  # (windows, steps, sounds)
     targets: np.ndarray  # (windows, steps, TARGET_COUNT)
 
 
-class ExamplePool:
+def scene_batches(maker: SceneMaker, levelling: str, pool_size: int, steps: int) -> Iterator[Batch]:
+    pool = _ScenePool(maker, pool_size)
+    pool.renew(min(pool_size // 8, steps) + _BATCH_SCENES)
+    while True:
+        pool.renew(_FRESH_SCENES)
+        yield pool.draw(_BATCH_SCENES, levelling)
+
+
+class _ScenePool:
     """Making a scene costs more than learning from it, so each is used a few times, coloured anew."""
 
     def __init__(self, maker: SceneMaker, capacity: int) -> None:
         self._maker = maker
         self._features = np.empty((capacity, 2 * WINDOW_STEPS, FEATURE_COUNT), np.float32)
-        self._allowed = np.empty((capacity, WINDOW_STEPS, 4), bool)
-        self._traits = np.empty((capacity, WINDOW_STEPS, TARGET_COUNT), np.float32)
+        self._allowed = np.empty((capacity, WINDOW_STEPS, len(SOUNDS)), bool)
+        self._targets = np.empty((capacity, WINDOW_STEPS, TARGET_COUNT), np.float32)
         self._made = 0
 
     def renew(self, count: int) -> None:
         for _ in range(count):
             scene, slot = self._maker.scene(WINDOW_STEPS), self._made % len(self._features)
             self._features[slot] = clip_features(scene.samples)
-            self._allowed[slot], self._traits[slot] = scene.allowed, scene.targets
+            self._allowed[slot], self._targets[slot] = scene.allowed, scene.targets
             self._made += 1
 
-    def draw(self, size: int) -> Batch:
+    def draw(self, size: int, levelling: str) -> Batch:
         rng = self._maker.rng
         slots = rng.integers(min(self._made, len(self._features)), size=size)
         count = size * int(rng.choice(_PIECES))
         features = self._features[slots].reshape(count, -1, FEATURE_COUNT)
         _colour(features, rng)
         _suppress_noise(features[-count // 8 :], rng)
-        inputs = network_input(features)
+        inputs = network_input(features, levelling)
         _mask(inputs, rng)
-        targets = (self._allowed, self._traits)
+        inputs = inputs.reshape(count, -1, 2 * FEATURE_COUNT)
+        targets = (self._allowed, self._targets)
         return Batch(inputs, *(target[slots].reshape(count, -1, *target.shape[2:]) for target in targets))
 
 

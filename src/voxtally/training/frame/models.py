@@ -18,7 +18,9 @@ from voxtally.models.base import STEP_SAMPLES
 from voxtally.models.file import ModelFile
 from voxtally.storage.locations import StrPath
 from voxtally.training.augmentation.corpus import SPEECH_HOP, Corpus, Voice
-from voxtally.training.augmentation.voice_changes import UNCHANGED
+from voxtally.training.augmentation.splicing import SceneMaker
+from voxtally.training.augmentation.voice_changes import UNCHANGED, VoiceChanges
+from voxtally.training.frame.batches import Batch, scene_batches
 from voxtally.training.frame.fit import FitSettings, fit
 from voxtally.training.frame.network import FrameNetwork
 from voxtally.training.frame.settings import AdaptSettings, NetworkSettings
@@ -46,20 +48,19 @@ def fit_frame_network(
     on_step: Callable[[int], None],
 ) -> ModelFile:
     """Adapts `base` if there is one."""
-    plan = FitSettings(
-        settings.steps,
-        seed,
-        settings.learning_rate,
-        pool_size=_SCENES_KEPT,
-        voiceprint_weight=0.0,
-        checkpoint_every=_CHECKPOINT_EVERY,
-    )
+    plan = FitSettings(settings.steps, seed, settings.learning_rate, checkpoint_every=_CHECKPOINT_EVERY)
+    # A user's data holds no children, so it would only teach a network to forget them.
+    plan, changes = replace(plan, voice_weights=(plan.voice_weights[0], 0), voiceprint_weight=0), VoiceChanges(aged=0)
     if base:  # The point is to learn these voices as they are.
-        plan = replace(plan, weight_decay=0.0, tract_weight=0.0, changes=UNCHANGED)
+        plan, changes = replace(plan, weight_decay=0.0, tract_weight=0.0), UNCHANGED
+
+    def batches(rng: np.random.Generator, steps: int) -> Iterator[Batch]:
+        return scene_batches(SceneMaker(corpus, changes, rng), network.levelling, _SCENES_KEPT, steps)
+
     with torch.random.fork_rng():
         torch.manual_seed(seed)
-        network = _Settled.from_file(base) if base else FrameNetwork()
-        fit(network, corpus, plan, checkpoint, lambda step, _: on_step(step))
+        network = _Settled.from_file(base) if base else FrameNetwork(voices=["female"])
+        fit(network, batches, plan, checkpoint, lambda step, _: on_step(step))
     trained = network.to_file("network", {})
     if not (base and isinstance(settings, AdaptSettings)):
         return trained

@@ -8,11 +8,12 @@ import torch
 from torch import Tensor, nn
 
 from voxtally.features import frontend
+from voxtally.models.declarations import Classes
 from voxtally.models.file import ModelFile
 from voxtally.models.loading import load_model
 from voxtally.models.network import KIND
 from voxtally.models.sgru import NORM_EPSILON
-from voxtally.training.augmentation.targets import CLASSES
+from voxtally.training.augmentation.targets import SOUNDS, VOICES
 from voxtally.training.sgru import SGRULayer
 
 
@@ -33,32 +34,67 @@ class _Convolution(nn.Module):
         return torch.relu(self.norm(result.flatten(0, 1))).view_as(result)
 
 
+def _convolutions(inputs: int, channels: int, taps: Sequence[int]) -> nn.ModuleList:
+    return nn.ModuleList(
+        _Convolution(channels if index else inputs, channels, count) for index, count in enumerate(taps)
+    )
+
+
+def _through(convolutions: nn.ModuleList, values: Tensor) -> Tensor:
+    """Each but the first adds to its input."""
+    for index, convolution in enumerate(convolutions):
+        values = values + convolution(values) if index else convolution(values)
+    return values
+
+
 class FrameNetwork(nn.Module):
-    """Convolutions, bidirectional SGRU layers, and a linear head that sees both."""
+    """Convolutions, bidirectional SGRU layers, and a linear head that sees both.
+
+    With `slow_taps`, more convolutions and the SGRU layers take two steps at a time, so they can be wider.
+    """
 
     def __init__(
-        self, channels: int = 160, taps: Sequence[int] = (1, 3, 1, 3), width: int = 96, layers: int = 2
+        self,
+        voices: Sequence[str] = VOICES,
+        levelling: str = "speech bands",
+        *,
+        inputs: int = 2 * frontend.FEATURE_COUNT,
+        channels: int = 160,
+        taps: Sequence[int] = (1, 3, 1, 3),
+        slow_channels: int = 0,
+        slow_taps: Sequence[int] = (),
+        width: int = 96,
+        layers: int = 2,
+        context: bool = False,
     ) -> None:
         super().__init__()
-        self.shape = {"channels": channels, "taps": list(taps), "width": width, "layers": layers}
-        self.convolutions = nn.ModuleList(
-            _Convolution(channels if index else 2 * frontend.FEATURE_COUNT, channels, count)
-            for index, count in enumerate(taps)
-        )
+        self.classes, self.levelling = Classes(SOUNDS, tuple(voices)), levelling
+        self.shape = {"inputs": inputs, "channels": channels, "taps": list(taps), "width": width, "layers": layers}
+        self.shape |= {"slow_channels": slow_channels, "slow_taps": list(slow_taps), "context": context}
+        self.convolutions = _convolutions(inputs, channels, taps)
+        self.slow = _convolutions(2 * channels, slow_channels, slow_taps)
+        # The whole window's mean tells each step about the microphone and the background.
+        self.context = nn.Linear(inputs, inputs, bias=False) if context else None
+        if self.context:
+            nn.init.zeros_(self.context.weight)
         self.sgru = nn.ModuleList(
-            SGRULayer(2 * width if index else channels, width, dropout=0.05, gain=0.5) for index in range(layers)
+            SGRULayer(2 * width if index else slow_channels or channels, width, dropout=0.05, gain=0.5)
+            for index in range(layers)
         )
-        self.head = nn.Linear(channels + 2 * width, len(CLASSES))
+        self.head = nn.Linear(channels + 2 * width, len(self.classes))
 
     def hidden(self, inputs: Tensor) -> Tensor:
-        """Map (windows, frames, features) to (steps, windows, hidden); a step is two frames."""
-        local = inputs.reshape(len(inputs), -1, 2 * frontend.FEATURE_COUNT).transpose(0, 1).contiguous()
-        for index, convolution in enumerate(self.convolutions):
-            local = local + convolution(local) if index else convolution(local)
-        states = local
+        """Map (windows, steps, inputs) to (steps, windows, hidden)."""
+        inputs = inputs.transpose(0, 1).contiguous()
+        states = local = _through(
+            self.convolutions, inputs + self.context(inputs.mean(dim=0)) if self.context else inputs
+        )
+        if self.slow:
+            even = nn.functional.pad(local, (0, 0, 0, 0, 0, len(local) % 2))
+            states = _through(self.slow, torch.cat([even[::2], even[1::2]], dim=-1))
         for layer in self.sgru:
             states = layer(states)
-        return torch.cat([local, states], dim=-1)
+        return torch.cat([local, states.repeat_interleave(2, dim=0)[: len(local)] if self.slow else states], dim=-1)
 
     def forward(self, inputs: Tensor) -> Tensor:
         """Logits shaped (windows, steps, classes)."""
@@ -67,15 +103,20 @@ class FrameNetwork(nn.Module):
 
     def to_file(self, name: str, provenance: dict[str, Any]) -> ModelFile:
         """Uncalibrated, and with the default model's costs."""
-        settings = {"front_end": frontend.SETTINGS, "shape": self.shape, "classes": asdict(CLASSES)}
-        settings |= {"costs": asdict(load_model().costs), "calibration": {voice: {} for voice in CLASSES.voices}}
+        settings = {
+            "front_end": frontend.SETTINGS,
+            "shape": self.shape,
+            "classes": asdict(self.classes),
+            "levelling": self.levelling,
+        }
+        settings |= {"costs": asdict(load_model().costs), "calibration": {voice: {} for voice in self.classes.voices}}
         state = self.state_dict().items()
         weights = {key: value.cpu().numpy().copy() for key, value in state if value.is_floating_point()}
         return ModelFile(KIND, name, settings, weights, provenance)
 
     @classmethod
     def from_file(cls, file: ModelFile) -> "FrameNetwork":
-        network = cls(**file.settings["shape"])
+        network = cls(file.settings["classes"]["voices"], file.settings["levelling"], **file.settings["shape"])
         network.load_state_dict(
             network.state_dict() | {key: torch.tensor(value) for key, value in file.weights.items()}
         )

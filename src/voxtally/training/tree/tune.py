@@ -15,6 +15,7 @@ from voxtally.features import acoustic
 from voxtally.models.tree import Tree, TreeModel
 from voxtally.results import Tabular
 from voxtally.storage.locations import StrPath
+from voxtally.training.calibration import calibrate_on_validation
 from voxtally.training.preparation import Prepared, Reading, add_acoustic_features, prepare
 from voxtally.training.splits import balanced_rows
 from voxtally.training.tree.fit import IMPURITIES, BinnedRows, TreeSettings, fit_tree, flatten, prune
@@ -96,6 +97,7 @@ def tune(
     winners = [candidate for candidate in grid if candidate.validation_auc >= top - _TIE]
     settings = asdict(winners[0].settings) | {"variant": variant, "balance": balance, "seed": seed}
     model = TreeModel(prepared.sign(winners[0].tree.to_file(variant), output, settings))
+    model = calibrate_on_validation(model, prepared, progress)
     if output is not None:
         model.save(output)
     return Tuning(grid, sweep(*parts), winners, model, parts[1 if winners[0].test_auc is None else 2], prepared.notes)

@@ -1,6 +1,6 @@
 """Two pretrained models that label the training speech. Neither is shipped, or needed to run voxtally.
 
-Only their weights are used: pip install --no-deps silero-vad resemblyzer; pip install onnxruntime librosa
+Only their weights are used: pip install --no-deps silero-vad resemblyzer
 """
 
 from functools import cache
@@ -8,11 +8,11 @@ from importlib.metadata import distribution
 
 import librosa
 import numpy as np
-import onnxruntime
 import torch
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import binary_closing, binary_dilation, uniform_filter1d
 
+from voxtally.models.pretrained.runtime import Session, open_session
 from voxtally.training.augmentation.acoustics import at_level
 from voxtally.training.augmentation.corpus import SPEECH_HOP
 
@@ -21,12 +21,9 @@ _ENCODER_SAMPLES = 25_600
 
 
 @cache
-def _silero() -> onnxruntime.InferenceSession:
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
+def _silero() -> Session:
     path = distribution("silero-vad").locate_file("silero_vad/data/silero_vad_16k_sequence.onnx")
-    return onnxruntime.InferenceSession(str(path), options)
+    return open_session(path.read_bytes())
 
 
 def find_speech(samples: np.ndarray) -> np.ndarray:
@@ -43,6 +40,14 @@ def find_speech(samples: np.ndarray) -> np.ndarray:
     floor, peak = np.percentile(level, (5, 95))
     speech = binary_dilation(heard, np.ones(9)) & (level > np.clip(floor + 6, peak - 35, peak - 15))
     return binary_dilation(binary_closing(np.pad(speech, 30), np.ones(25)), np.ones(3))[30:-30]
+
+
+def find_sound(samples: np.ndarray) -> np.ndarray:
+    """The same for a laugh or a sigh in a quiet room, by level alone."""
+    level = uniform_filter1d(
+        np.square(samples[: len(samples) // SPEECH_HOP * SPEECH_HOP]).reshape(-1, SPEECH_HOP).mean(1), 3
+    )
+    return binary_closing(np.pad(level > level.max() * 3e-3, 30), np.ones(15))[30:-30]
 
 
 def embed_speakers(clips: list[np.ndarray]) -> np.ndarray:

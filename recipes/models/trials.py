@@ -1,0 +1,75 @@
+"""Test audio made from held-out speakers and sounds. Every choice about a model is made on it."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from voxtally.audio.chunks import SAMPLE_RATE
+from voxtally.models.base import STEP_SAMPLES
+from voxtally.training.augmentation import backgrounds
+from voxtally.training.augmentation.acoustics import at_level, log_uniform, reverberate, transmit
+from voxtally.training.augmentation.corpus import Corpus, Voice
+from voxtally.training.augmentation.scenes import Scene
+from voxtally.training.augmentation.splicing import SceneMaker
+from voxtally.training.augmentation.targets import MUSIC, SONG
+from voxtally.training.augmentation.voice_changes import VoiceChanges, speak
+
+_CLIPS_PER_SPEAKER = 3
+_PROGRAMMES, _ITEMS = 36, 6
+_SOUNDS = 60  # Of each kind.
+_LIFELIKE = VoiceChanges(0.1, 0.08, 0.1, 0.03, 0, 0)
+_LIVELY = VoiceChanges(0.3, 0.12, 0.1, 0.05, 0, 0)
+
+
+@dataclass(frozen=True)
+class Trials:
+    voices: list[Voice]
+    clean: list[np.ndarray]  # A clip for each voice, as it is,
+    rough: list[np.ndarray]  # and a part of it at another pitch, in a room, over a background, through some channel.
+    programmes: list[Scene]
+    sounds: list[np.ndarray]  # Short clips without speech.
+
+
+def make_trials(held: Corpus) -> Trials:
+    rng, counts, voices = np.random.default_rng(0), Counter(), []
+    for voice in held.voices:
+        counts[voice.speaker] += 1
+        if (voice.female is not None and counts[voice.speaker] <= _CLIPS_PER_SPEAKER) or voice.child:
+            voices.append(voice)
+    laughs = [laugh.samples for laugh in held.laughs]
+    sounds = [
+        backgrounds.recorded(kind, 4 * SAMPLE_RATE, 1.1, rng)
+        for kind in (held.songs, held.music, held.noises, laughs)
+        for _ in range(_SOUNDS)
+    ]
+    return Trials(
+        voices,
+        [voice.samples[: 6 * SAMPLE_RATE] for voice in voices],
+        [_roughened(voice, held, rng) for voice in voices],
+        [Scene.join([_item(held, rng) for _ in range(_ITEMS)]) for _ in range(_PROGRAMMES)],
+        [at_level(sound, -26) for sound in sounds],
+    )
+
+
+def _roughened(voice: Voice, held: Corpus, rng: np.random.Generator) -> np.ndarray:
+    samples = speak(voice, log_uniform(rng, 0.8, 5), _LIVELY, rng).samples
+    if rng.random() < 0.3:
+        samples = reverberate(samples, held.rooms, rng)
+    background = backgrounds.noise if rng.random() < 0.6 else backgrounds.music
+    return at_level(transmit(samples + at_level(background(held, len(samples), rng), -rng.uniform(3, 35)), rng), -26)
+
+
+def _item(held: Corpus, rng: np.random.Generator) -> Scene:
+    """As on the radio: some seconds with two speakers, or now and then a real song."""
+    steps = int(rng.integers(100, 400))
+    if rng.random() < 0.1:
+        scene = Scene.of(backgrounds.recorded(held.songs, steps * STEP_SAMPLES, 1.15, rng), SONG, MUSIC)
+    else:
+        pair = {held.draw_voice(rng).speaker for _ in range(2)}
+        adults = [voice for voice in held.voices if voice.female is not None]
+        scene = SceneMaker(
+            replace(held, voices=[v for v in adults if v.speaker in pair] or adults), _LIFELIKE, rng
+        ).scene(steps)
+    scene.samples = at_level(scene.samples, rng.normal(-26, 3))
+    return scene

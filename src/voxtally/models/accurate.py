@@ -1,0 +1,92 @@
+"""The model `accurate`: a head of our own on Whisper's encoder, joined with `default` and pyannote's segmentation."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from voxtally.models.base import STEP_SAMPLES, Model, Window
+from voxtally.models.file import ModelFile
+from voxtally.models.loading import load_model
+from voxtally.models.network import Layers, own_inputs
+from voxtally.models.pretrained import files
+from voxtally.models.pretrained.segmentation import WINDOW_STEPS, Segmentation, Speakers
+from voxtally.models.pretrained.whisper import Encoder
+
+KIND = "accurate"
+_SURELY_NO_VOICE = -6.0  # Log odds. A window that the first pass finds so empty gets no second look.
+
+
+@dataclass(frozen=True)
+class Fusion:
+    """Each part's share in the answer, against the head's."""
+
+    first_pass_sounds: float
+    first_pass_voices: float
+    segmentation_for: float  # Where it is surer of a voice than the rest. It takes laughter and song for speech.
+    segmentation_against: float
+    pooling: float  # Of a speaker's mean over the window, against the single step.
+
+
+class Accurate(Model):
+    window_steps = clip_window_steps = WINDOW_STEPS
+    suits_live_audio = False
+
+    def __init__(self, file: ModelFile) -> None:
+        super().__init__(file, first_pass=(first_pass := load_model()))
+        self._first_pass_knows = np.isin(list(self.classes.position), list(first_pass.classes.position))
+        self._head, self.fusion = Layers(file), Fusion(**file.settings["fusion"])
+        self._whisper_file, self._segmentation_file = map(files.locate, (files.WHISPER, files.SEGMENTATION))
+
+    @cached_property
+    def _encoder(self) -> Encoder:
+        return Encoder(self._whisper_file, **self.file.settings["encoder"])
+
+    @cached_property
+    def _segmentation(self) -> Segmentation:
+        return Segmentation(self._segmentation_file.read_bytes())
+
+    def choose(self, window: Window) -> list[slice]:
+        assert window.first_logits is not None
+        return [slice(None)] if self._voice_logit(window.first_logits).max() > _SURELY_NO_VOICE else []
+
+    def predict(self, windows: Sequence[Window]) -> list[np.ndarray]:
+        return [self.fuse(*parts) for parts in self.opinions(windows)]
+
+    def opinions(self, windows: Sequence[Window]) -> list[tuple[np.ndarray, np.ndarray, Speakers]]:
+        """For each window, what the head, the first pass and the segmentation make of it."""
+        levelling = self.file.settings["levelling"]
+        head = self._head([head_inputs(self._encoder, window, levelling) for window in windows])
+        first = [np.asarray(window.first_logits) for window in windows]
+        return list(zip(head, first, self._segmentation(list(map(_whole_steps, windows))), strict=True))
+
+    def fuse(self, head: np.ndarray, first: np.ndarray, speakers: Speakers) -> np.ndarray:
+        fusion, position, sounds = self.fusion, self.classes.position, len(self.classes.sounds)
+        shares = np.where(np.arange(len(self.classes)) < sounds, fusion.first_pass_sounds, fusion.first_pass_voices)
+        logits = head + (shares * self._first_pass_knows).astype(np.float32) * (first - head)
+
+        # The segmentation knows no music, so its doubt says nothing against a song.
+        shift = speakers.speech_logit - self._voice_logit(logits).clip(-8, 8)
+        shift *= np.where(shift > 0, fusion.segmentation_for, fusion.segmentation_against)
+        logits[:, position["speech"]] += shift
+        logits[:, position["song"]] += shift.clip(min=0)
+
+        voices, trust = logits[:, sounds:], 0.5 + 0.5 * np.tanh(self._voice_logit(logits) / 2)
+        weights = speakers.alone * trust[:, None]
+        means = weights.T @ voices / (weights.sum(axis=0)[:, None] + 1e-3)
+        voices += fusion.pooling * (speakers.alone @ means - speakers.alone.sum(axis=1, keepdims=True) * voices)
+        return logits
+
+    def _voice_logit(self, logits: np.ndarray) -> np.ndarray:
+        is_voice = np.isin(self.classes.sounds, ("speech", "song"))
+        sounds = logits[:, : len(is_voice)]
+        return np.logaddexp.reduce(sounds[:, is_voice], axis=1) - np.logaddexp.reduce(sounds[:, ~is_voice], axis=1)
+
+
+def head_inputs(encoder: Encoder, window: Window, levelling: str) -> np.ndarray:
+    return np.hstack([own_inputs(window, levelling), encoder(_whole_steps(window))])
+
+
+def _whole_steps(window: Window) -> np.ndarray:
+    return np.pad(window.samples, (0, window.steps * STEP_SAMPLES - len(window.samples)), mode="edge")

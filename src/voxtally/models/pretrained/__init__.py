@@ -1,0 +1,1 @@
+"""The frozen, pretrained parts of the model `accurate`, which ONNX Runtime runs."""
