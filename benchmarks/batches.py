@@ -20,7 +20,7 @@ from pages import publish
 
 import voxtally
 
-PAGE = ROOT / "docs" / "batches.md"
+PAGE = ROOT / "docs" / "speed.md"
 CLIP_SECONDS = 5
 ONE_JOB = ("--jobs", 1)
 
@@ -188,7 +188,7 @@ def main():
         publish(PAGE, "commands", table(["Command", "CPU s", "Peak MB"], rows))
         speed, sizes = workers(work)
         publish(PAGE, "workers", speed)
-        publish(PAGE.with_name("clusters.md"), "million-hours", sizes)
+        publish(PAGE, "million-hours", sizes)
         publish(PAGE, "kills", kills(work))
 
 

@@ -7,15 +7,16 @@ import av
 import numpy as np
 import soundfile
 import soxr
-from scipy.signal import butter, sosfilt
+from scipy.signal import butter, fftconvolve, sosfilt
 
 RATE = 16_000
+_TELEPHONE_BAND = butter(4, (300, 3400), "bandpass", fs=RATE, output="sos")
 Degradation = Callable[[np.ndarray], np.ndarray | bytes]
 
 
 def telephone(samples: np.ndarray) -> bytes:
     """300 to 3400 Hz, as 8 kHz µ-law."""
-    band = soxr.resample(sosfilt(butter(4, (300, 3400), "bandpass", fs=RATE, output="sos"), samples), RATE, 8000)
+    band = soxr.resample(sosfilt(_TELEPHONE_BAND, samples), RATE, 8000)
     file = io.BytesIO()
     soundfile.write(file, 0.7 * band / np.abs(band).max(), 8000, "ULAW", format="WAV")
     return file.getvalue()
@@ -35,10 +36,36 @@ def clipped(samples: np.ndarray) -> np.ndarray:
     return np.clip(samples * 6 / np.abs(samples).max(), -1, 1)
 
 
-def loudest_second(samples: np.ndarray) -> np.ndarray:
-    energy = np.cumsum(np.square(np.pad(samples, (1, 0)), dtype=float))
-    start = int(np.argmax(energy[RATE:] - energy[:-RATE])) if len(samples) > RATE else 0
-    return samples[start : start + RATE]
+def rumble(samples: np.ndarray) -> np.ndarray:
+    noise = sosfilt(butter(2, 120, fs=RATE, output="sos"), np.random.default_rng(0).standard_normal(len(samples)))
+    return samples + noise * samples.std() / noise.std() * 10 ** (10 / 20)
+
+
+def hum(samples: np.ndarray) -> np.ndarray:
+    buzz = sum(np.sin(2 * np.pi * 50 * order * np.arange(len(samples)) / RATE) / order for order in range(1, 8))
+    return samples + buzz * samples.std() / buzz.std()
+
+
+def echoing(samples: np.ndarray) -> np.ndarray:
+    """The echo takes 0.8 s to fade, and is 5 dB above the direct sound."""
+    tail = np.random.default_rng(0).standard_normal(RATE) * np.exp(-6.9 * np.arange(RATE) / (0.8 * RATE))
+    return fftconvolve(samples, np.r_[1, np.zeros(80), tail / np.linalg.norm(tail) * 10 ** (5 / 20)])[: len(samples)]
+
+
+def muffled(samples: np.ndarray) -> np.ndarray:
+    return sosfilt(butter(2, 800, fs=RATE, output="sos"), samples)
+
+
+def quiet_caller(samples: np.ndarray) -> np.ndarray:
+    band = sosfilt(_TELEPHONE_BAND, samples)
+    return band * samples.std() / band.std() / 10
+
+
+def loudest(samples: np.ndarray, seconds: float) -> slice:
+    """Its ends lie on whole 10 ms."""
+    length, energy = min(int(seconds * RATE), len(samples)), np.cumsum(np.square(np.pad(samples, (1, 0)), dtype=float))
+    start = int(np.argmax((energy[length:] - energy[:-length])[:: RATE // 100])) * (RATE // 100)
+    return slice(start, start + length)
 
 
 def coded_as(container_format: str, codec: str, bit_rate: int = 0) -> Degradation:

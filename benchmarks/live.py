@@ -1,9 +1,10 @@
-"""Measure live audio, and rewrite the tables of docs/live.md."""
+"""Measure live audio, and rewrite the tables of docs/live.md and docs/speed.md."""
 
 import csv
 import random
 import tempfile
 import time
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +30,7 @@ def follow(samples: np.ndarray) -> list[voxtally.Update]:
     return stream.push(samples) + stream.finish()
 
 
+@cache
 def turns(listing: Path, gender: str, count: int) -> list[np.ndarray]:
     """Unbroken speech, cut from clips in a fixed random order, at one loudness."""
     with open(listing, newline="", encoding="utf-8") as file:
@@ -36,7 +38,9 @@ def turns(listing: Path, gender: str, count: int) -> list[np.ndarray]:
     found = []
     for row in random.Random(0).sample(rows, len(rows)):
         samples = read_audio(listing.parent / row["path"])
-        for segment in voxtally.segment(samples, sample_rate=RATE, confidence=1):  # All speech is `unsure`.
+        for segment in voxtally.segment(
+            samples, sample_rate=RATE, confidence=1, min_pause=0.3
+        ):  # All speech is `unsure`.
             if segment.label == "unsure" and segment.duration >= _TURN_SECONDS:
                 turn = samples[round(segment.start * RATE) :][: round(_TURN_SECONDS * RATE)]
                 found.append(0.05 * turn / turn.std())
@@ -65,6 +69,19 @@ def delay_table() -> str:
         shares = f"{np.mean(found <= 1):.0%}", f"{np.isinf(found).mean():.0%}"
         rows.append([name, len(found), f"{median:.2f} s", f"{slow:.2f} s" if slow < np.inf else "never", *shares])
     return table(["Voices", "Changes", "Median delay", "90th percentile", "Within 1 s", "Never right"], rows)
+
+
+def steadiness_table() -> str:
+    """From a second into a turn that follows one of the other gender."""
+    rows = []
+    for name, listing in (("Read speech", "speech.csv"), ("Interviews and acted emotion", "wild.csv")):
+        spoken, shares = {gender: turns(DEV / listing, gender, _CHANGES // 2) for gender in ("female", "male")}, []
+        for gender, other in (("female", "male"), ("male", "female")):
+            pairs = zip(spoken[other], spoken[gender], strict=False)
+            late = [one for pair in pairs for one in follow(np.concatenate(pair)) if one.time >= _TURN_SECONDS + 1]
+            shares.append(f"{np.mean([one.label == other for one in late]):.1%}")
+        rows.append([name, *shares])
+    return table(["Voices", "Women shown as male", "Men shown as female"], rows)
 
 
 def tally_table() -> str:
@@ -108,6 +125,7 @@ def cost_table() -> str:
 
 
 if __name__ == "__main__":
-    publish(PAGE, "cost", cost_table())
+    publish(PAGE.with_name("speed.md"), "live", cost_table())
     publish(PAGE, "delay", delay_table())
+    publish(PAGE, "steadiness", steadiness_table())
     publish(PAGE, "tally", tally_table())

@@ -18,6 +18,7 @@ import pandas
 import pyarrow.parquet
 from inputs import ROOT
 from measure import VOXTALLY, run, table
+from pages import publish
 
 from voxtally.datasets.entries import Layout
 from voxtally.datasets.manifests import open_manifest
@@ -113,7 +114,11 @@ if __name__ == "__main__":
         small, large = cpu_seconds(name, rows), cpu_seconds(name, 10 * rows)
         growths.append(large / small)
         lines.append([name, f"{rows:,}", f"{small:.3f}", f"{large:.3f}", f"{large / small:.1f}"])
-    print(table(["Manifest", "Rows", "CPU s", "With ten times the rows", "Ratio"], lines))
+    publish(
+        ROOT / "docs" / "speed.md",
+        "manifests",
+        table(["Manifest", "Rows", "CPU s", "With ten times the rows", "Ratio"], lines),
+    )
     for rows in (size // EMBEDDED_SHARE, 10 * size // EMBEDDED_SHARE):
         print(f"`label` on Parquet with audio, {rows:,} rows: {peak_mb(rows):.0f} MB at the peak")
     sys.exit(max(growths) > MOST_GROWTH)

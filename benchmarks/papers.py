@@ -1,4 +1,4 @@
-"""What the papers' features, trees and pictures cost. Publishes its tables in docs/features.md and docs/training.md.
+"""What the papers' features, trees and pictures cost. Publishes its tables in docs/speed.md.
 
 Takes about two minutes.
 """
@@ -79,6 +79,6 @@ def model_rows(work: Path) -> list[list[str]]:
 
 if __name__ == "__main__":
     features = table(["Job", "CPU s", "Peak MB", "Times as fast as R"], [*acoustic_rows(), *mfcc_rows()])
-    publish(ROOT / "docs" / "features.md", "speed", features)
+    publish(ROOT / "docs" / "speed.md", "features", features)
     with tempfile.TemporaryDirectory() as folder:
-        publish(ROOT / "docs" / "training.md", "speed", table(["Job", "CPU s", "Peak MB"], model_rows(Path(folder))))
+        publish(ROOT / "docs" / "speed.md", "training", table(["Job", "CPU s", "Peak MB"], model_rows(Path(folder))))

@@ -22,8 +22,8 @@ LENGTHS = {"1 s": 1, "1 min": MINUTE, "1 h": HOUR, "10 h": 10 * HOUR}
 _FORMAT_NAMES = ("WAV, 16 kHz mono", "WAV", "FLAC", "MP3", "AAC", "Opus", "MP4 video")
 
 
-def ours(command: str, path: Path, repeats: int = 5) -> Cost:
-    return run([*VOXTALLY, command, path, "--jobs", 1, "--format", "csv"], repeats)
+def ours(command: str, path: Path, repeats: int = 5, model: str = "default") -> Cost:
+    return run([*VOXTALLY, command, path, "--jobs", 1, "--format", "csv", "--model", model], repeats)
 
 
 def beside_peers() -> str:
@@ -34,8 +34,10 @@ def beside_peers() -> str:
     one_thread = {"OPENBLAS_NUM_THREADS": "1"}
     races = [
         ("`segment`, 10 min", ours("segment", show), "inaSpeechSegmenter", ina[0]),
+        ("`segment --model accurate`, 10 min", ours("segment", show, 3, "accurate"), "inaSpeechSegmenter", ina[0]),
         ("`segment`, 1 h", ours("segment", hour), "silero-vad, which only finds speech", run(silero_command(hour), 3)),
         ("`classify`, 5 s", cold, "inaSpeechSegmenter", ina[1]),
+        ("`classify --model accurate`, 5 s", ours("classify", clip, 3, "accurate"), "inaSpeechSegmenter", ina[1]),
         ("`classify`, 5 s", cold, "Median pitch with Praat", run(median_pitch_command(clip), 15, one_thread)),
         (
             "`classify`, 5 s",
@@ -87,6 +89,10 @@ def by_length() -> str:
         lines.append([f"`voxtally.{name}()`", *(f"{library_cpu(name, *one):.3g}" for one in inputs)])
         costs = [ours(name, *one) for one in inputs]
         lines.append([f"`voxtally {name}`", *(f"{cost.cpu:.2f} ({cost.peak_mb:.0f} MB)" for cost in costs)])
+    costs = [ours("segment", path, 1, "accurate") for path, _ in inputs[:-1]]
+    lines.append(
+        ["`voxtally segment --model accurate`", *(f"{one.cpu:.2f} ({one.peak_mb:.0f} MB)" for one in costs), ""]
+    )
     return table(["Call", *LENGTHS], lines)
 
 

@@ -1,4 +1,4 @@
-"""Measure the HTTP API, and rewrite the tables of docs/web.md."""
+"""Measure the HTTP API, and rewrite the tables of docs/speed.md."""
 
 import random
 import time
@@ -14,7 +14,7 @@ from servers import Server, form
 import voxtally
 from voxtally.audio.reader import read_audio
 
-PAGE = ROOT / "docs" / "web.md"
+PAGE = ROOT / "docs" / "speed.md"
 _CASES = [
     *(("classify", seconds, ".wav") for seconds in (1, 3, 10)),
     *(("classify", 10, suffix) for suffix in (".mp3", ".m4a", ".opus")),
