@@ -5,6 +5,7 @@ import csv
 import pytest
 
 import voxtally
+from voxtally.evaluation.clips import forced_choices
 
 
 @pytest.mark.parametrize(("name", "most"), [("speech", 0.04), ("field", 0.09), ("wild", 0.13)])
@@ -22,5 +23,5 @@ def test_accurate_is_right_on_older_voices(shared, accurate):
     with open(shared / "data/dev/field.csv", newline="") as file:
         rows = [row for row in csv.DictReader(file) if row["corpus"] in ("svd", "accent")]
     outcomes = voxtally.classify_many([shared / "data/dev" / row["path"] for row in rows], model=accurate, jobs=1)
-    said = ["female" if one.result.female_probability >= 0.5 else "male" for one in outcomes]
+    said = forced_choices([one.result.female_probability for one in outcomes])
     assert sum(label != row["gender"] for label, row in zip(said, rows, strict=True)) <= 3
