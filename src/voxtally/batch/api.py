@@ -1,15 +1,16 @@
 """The library's calls on many recordings."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Generator, Iterable
+from typing import TYPE_CHECKING
 
 from voxtally.analysis.pipeline import Pipeline
 from voxtally.audio.inputs import Sources, each_source, find_audio
 from voxtally.audio.reader import Progress
 from voxtally.batch.analyses import ClipJob, TimelineJob
-from voxtally.batch.archive import ArchiveJob, Saved
 from voxtally.batch.jobs import Outcome
-from voxtally.batch.placement import place
 from voxtally.batch.records import sole_run
 from voxtally.batch.runner import run_job
 from voxtally.errors import FormatError
@@ -18,6 +19,9 @@ from voxtally.models.loading import ModelChoice
 from voxtally.options import CLIP_CONFIDENCE, Options, Part, Resources
 from voxtally.results import Clip, Timeline
 from voxtally.storage.locations import StrPath, without_repeated_folders
+
+if TYPE_CHECKING:
+    from voxtally.batch.archive import Saved
 
 
 def classify_many(
@@ -111,6 +115,9 @@ def segment_archive(
     Nor is one that was corrected by hand, while its audio is unchanged, unless `redo_corrected` is set.
     The other arguments are as for `segment_many`.
     """
+    from voxtally.batch.archive import ArchiveJob  # Here, since start-up is most of a short job's time.
+    from voxtally.batch.placement import place
+
     if output_format not in TIMELINE_FORMATS:
         raise ValueError(f"A timeline is written as one of {', '.join(TIMELINE_FORMATS)}, not as {output_format!r}.")
     paths = [os.fspath(source) for source in each_source(sources)]  # type: ignore[arg-type]
