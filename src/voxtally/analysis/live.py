@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voxtally.analysis.frames import sigmoid
+from voxtally.analysis.frames import Frames, sigmoid
 from voxtally.analysis.pipeline import Pipeline
-from voxtally.analysis.smoothing import label_frames
+from voxtally.analysis.smoothing import label_frames, label_speech
+from voxtally.analysis.verdicts import Evidence
 from voxtally.audio.pcm import LiveAudio, Samples
 from voxtally.features.frontend import FEATURE_COUNT, MARGIN, frame_features
 from voxtally.features.pitch import median_pitch
@@ -16,7 +17,9 @@ from voxtally.options import Options
 from voxtally.results import SEGMENT_LABELS, SPEECH_LABELS, female_share
 
 _UPDATE_STEPS = 4
-_CONTEXT_STEPS = 80
+_CONTEXT_STEPS = 64
+_VOICE_STEPS = 16  # Heard apart for the label, since the network is slow to forget an earlier speaker.
+_CLEAR_CHANGE = 1.0  # Log odds.
 _UNSETTLED_STEPS = 12  # A frame joins the tally once this much has been heard after it.
 _RECENT_STEPS = 8  # Pitch is read off this many, and a pause that is shorter keeps the speaker's label.
 
@@ -65,6 +68,7 @@ class Stream:
         self._pending = np.zeros(0, np.float32)  # Begins with the margin before the next step.
         self._window = Window(self._pending, np.zeros((0, FEATURE_COUNT), np.float32))
         self._steps = 0
+        self._logits: np.ndarray | None = None
         self._finished = False
 
     def push(self, samples: Samples) -> list[Update]:
@@ -107,7 +111,7 @@ class Stream:
 
     def _judge(self, time: float, unsettled: int) -> Update:
         pipeline = self._pipeline
-        (frames,) = pipeline.predict([self._window])
+        frames, latest = pipeline.predict([self._window, self._window[-_VOICE_STEPS:]])
         voices = pipeline.voices(frames)
         labels = label_frames(voices, pipeline.options.confidence)
         self._tally.add(labels[len(labels) - (self._steps - self._tally.steps) : -unsettled or None].tolist())
@@ -116,9 +120,10 @@ class Stream:
 
         recent = voices[-_RECENT_STEPS:]
         label, probability = labels[-1], None
-        if recent.is_speech.any():
-            latest = np.flatnonzero(voices.is_speech)[-1]
-            label, probability = labels[latest], round(float(sigmoid(voices.run_logits[0, latest])), 4)
+        self._logits = self._voice_logits(latest, voices.weight[-_VOICE_STEPS:]) if recent.is_speech.any() else None
+        if self._logits is not None:
+            label = int(label_speech(self._logits, frames.classes.voices, pipeline.options.confidence))
+            probability = round(float(sigmoid(self._logits[0])), 4)
         pitch, seconds = median_pitch(recent.frames.pitch[recent.weight > 0.5]), self._tally.seconds
         return Update(
             round(time, 3),
@@ -129,6 +134,15 @@ class Stream:
             seconds,
             female_share(seconds),
         )
+
+    def _voice_logits(self, latest: Frames, weight: np.ndarray) -> np.ndarray:
+        """Averaged with the last update's, so that a meter is steady, unless the voice has clearly changed."""
+        totals = tuple((latest.voice_logits @ weight).tolist())
+        logits = np.array([*Evidence(totals, float(weight.sum()) + 1e-6).logits(self.model).values()])
+        if self._logits is None:
+            return logits
+        has_changed = (logits * self._logits < 0) & (np.abs(logits) > _CLEAR_CHANGE)
+        return np.where(has_changed, logits, (logits + self._logits) / 2)
 
 
 class _Tally:
