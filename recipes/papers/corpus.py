@@ -12,7 +12,7 @@ from voxtally.analysis.pipeline import Pipeline
 from voxtally.datasets.examples import Example, read_dataset
 from voxtally.datasets.spellings import is_adult
 from voxtally.errors import FormatError
-from voxtally.evaluation.predictions import no_progress, predict_examples
+from voxtally.evaluation.predictions import no_progress, predict
 from voxtally.storage import locations
 from voxtally.training.preparation import Prepared, Reading
 
@@ -39,7 +39,8 @@ def adults(manifest: Path, most_clips: int = sys.maxsize, corpus: str | None = N
 
 
 def probabilities(pipeline: Pipeline, clips: list[Example]) -> np.ndarray:
-    found, errors = predict_examples(clips, pipeline, 1, no_progress)
+    predictions = predict(clips, pipeline, 1, no_progress)
+    found, errors = predictions.probabilities, predictions.errors
     if errors:
         raise FormatError("\n".join(list(errors.values())[:20]))
     return found

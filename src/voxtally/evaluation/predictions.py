@@ -51,13 +51,5 @@ def predict(examples: Sequence[Example], pipeline: Pipeline, jobs: int | None, p
     return Predictions(probabilities, labels, errors)
 
 
-def predict_examples(
-    examples: Sequence[Example], pipeline: Pipeline, jobs: int | None, progress: StageProgress
-) -> tuple[np.ndarray, dict[int, str]]:
-    """The probabilities and the errors of `predict`."""
-    found = predict(examples, pipeline, jobs, progress)
-    return found.probabilities, found.errors
-
-
 def no_progress(stage: str, done: int, total: int) -> None:
     pass

@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from voxtally.analysis.pipeline import Pipeline
-from voxtally.evaluation.predictions import StageProgress, predict_examples
+from voxtally.evaluation.predictions import StageProgress, predict
 from voxtally.models.base import Model
 from voxtally.training.preparation import Prepared
 
@@ -31,7 +31,7 @@ def calibrate_on_validation(model: _Model, data: Prepared, progress: StageProgre
     """The model with its odds of `female` scaled to fit the validation clips. No forced choice changes."""
     rows = data.rows_of("validation")
     examples, is_female = [data.examples[row] for row in rows], data.is_female[rows]
-    probabilities, _ = predict_examples(examples, Pipeline(model), data.reading.jobs, progress)
+    probabilities = predict(examples, Pipeline(model), data.reading.jobs, progress).probabilities
     heard = ~np.isnan(probabilities)
     if len(set(is_female[heard].tolist())) < 2:
         data.note("The probabilities are not calibrated, since that needs held-out speakers of both classes.")

@@ -16,7 +16,7 @@ from voxtally.datasets.examples import is_feature_table
 from voxtally.datasets.manifests import ManifestSource
 from voxtally.errors import ModelError
 from voxtally.evaluation.clips import ClipScores, score_clips
-from voxtally.evaluation.predictions import StageProgress, no_progress, predict_examples
+from voxtally.evaluation.predictions import StageProgress, no_progress, predict
 from voxtally.models import network
 from voxtally.models.base import Model
 from voxtally.models.file import ModelFile
@@ -106,7 +106,7 @@ def _held_out_scores(
         examples = [data.examples[row] for row in data.rows_of(split)]
         for name, judge in {f"{split}, before": base, split: model}.items():
             if judge and examples:
-                found, _ = predict_examples(examples, Pipeline(judge), data.reading.jobs, progress)
+                found = predict(examples, Pipeline(judge), data.reading.jobs, progress).probabilities
                 yield name, score_clips([one.female for one in examples], found, [one.speaker for one in examples])
 
 
