@@ -74,6 +74,7 @@ def drop(page, *files):
 def downloaded(page, name):
     """Press a button, and return the name and the bytes of the file that it saves."""
     if page.context.browser.browser_type.name == "chromium":
+        page.wait_for_timeout(110)  # Chromium silently drops a page's eleventh download within a second.
         with page.expect_download() as started:
             button(page, name).click()
         return started.value.suggested_filename, started.value.path().read_bytes()
