@@ -6,13 +6,13 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 import numpy as np
-import teachers
-from joblib import Memory
+import joblib
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold, cross_val_predict
 
 from voxtally.audio.reader import read_audio
 from voxtally.datasets.spellings import is_adult
+from voxtally.storage.outputs import write_whole
 from voxtally.training.augmentation.corpus import SPEECH_HOP, VOICEPRINT_SIZE, Corpus, Voice
 from voxtally.training.augmentation.psola import find_cycles
 
@@ -29,31 +29,45 @@ _OLDER = ("fifties", "sixties", "seventies", "eighties", "50-60")
 _SELF_DECLARED = ("alphanumeric", "commonvoice", "coswara", "msc", "speechocean762")
 _WRONG_LABEL_LOGIT = -2.3
 _MURMURS = ("interest", "realization", "neutral", "confusion")
+_SHOUTS = ("anger", "elation", "fear", "relief", "triumph")
 # emodb is the only real shouting, and svd is a single sentence.
 _CORPUS_BOOST = {"emodb": 3.0, "svd": 0.45}
-_cached = Memory(WORK / "cache", mmap_mode=None, verbose=0).cache
 
 
 def is_held_out(speaker_or_source: str, percent: int = _HELD_OUT_PERCENT) -> bool:
     return zlib.crc32(speaker_or_source.encode()) % 100 < percent
 
 
-@_cached
 def _recordings(name: str) -> list[dict]:
     with open(DATA / f"{name}.csv", newline="", encoding="utf-8") as file:
-        return [row | {"samples": read_audio(DATA / row["path"])} for row in csv.DictReader(file)]
+        rows = list(csv.DictReader(file))
+    decoded = joblib.Parallel(-1, "multiprocessing")(joblib.delayed(read_audio)(DATA / row["path"]) for row in rows)
+    return [row | {"samples": samples} for row, samples in zip(rows, decoded, strict=True)]
 
 
-@_cached
-def _analysed(name: str) -> list[dict]:
-    """Every clip that has a voice, with where it sounds, its glottal cycles and its speaker embedding."""
-    find = teachers.find_speech if name == "speech" else teachers.find_sound
-    rows = [row | {"active": find(row["samples"])} for row in _recordings.func(name)]
-    rows = [row | {"cycles": find_cycles(row["samples"])} for row in rows if row["active"].sum() >= 20]
+def _annotate(rows: list[dict], is_speech: bool) -> dict[str, dict]:
+    """For each clip that has a voice: where it sounds, its glottal cycles and its speaker embedding."""
+    import teachers
+
+    find = teachers.find_speech if is_speech else teachers.find_sound
+    voiced = [(row, active) for row in rows if (active := find(row["samples"])).sum() >= 20]
     embeddings = teachers.embed_speakers(
-        [row["samples"][np.flatnonzero(row["active"].repeat(SPEECH_HOP))] for row in rows]
+        [row["samples"][np.flatnonzero(active.repeat(SPEECH_HOP))] for row, active in voiced]
     )
-    return [row | {"embedding": embedding} for row, embedding in zip(rows, embeddings, strict=True)]
+    return {
+        row["path"]: {"active": active, "cycles": find_cycles(row["samples"]), "embedding": embedding}
+        for (row, active), embedding in zip(voiced, embeddings, strict=True)
+    }
+
+
+def _analysed(name: str) -> list[dict]:
+    """The annotations are kept, so a machine that is given them needs none of the models that make them."""
+    rows, kept = _recordings(name), WORK / f"{name}-annotations.joblib"
+    if not kept.exists():
+        with write_whole(kept, "wb") as file:
+            joblib.dump(_annotate(rows, name == "speech"), file)
+    annotations = joblib.load(kept)
+    return [row | annotations[row["path"]] for row in rows if row["path"] in annotations]
 
 
 def _gender_classifier(adults: list[dict]) -> tuple[LogisticRegression, set[str]]:
@@ -106,7 +120,7 @@ def _guessed_genders(rows: list[dict], classifier: LogisticRegression) -> dict[s
     return genders
 
 
-def load(held_out_corpora: tuple[str, ...] = HELD_OUT_CORPORA) -> tuple[Corpus, Corpus]:
+def load(held_out_corpora: tuple[str, ...] = HELD_OUT_CORPORA, percent: int = _HELD_OUT_PERCENT) -> tuple[Corpus, Corpus]:
     """What to train on, and what is held out. Doubted labels are unknown in both."""
     rows, rooms = _analysed("speech"), [row["samples"] for row in _recordings("rooms")]
     classifier, doubted = _gender_classifier([row for row in rows if is_adult(row["age"])])
@@ -117,7 +131,7 @@ def load(held_out_corpora: tuple[str, ...] = HELD_OUT_CORPORA) -> tuple[Corpus, 
         child = False if is_adult(row["age"]) else True if years and years <= _OLDEST_CHILD else None
         female = row["gender"] == "female" if child is False and speaker not in doubted else None
         emphasis = 2.5 if row["age"] in _OLDER or (years or 0) >= 45 else 1.0
-        is_held = is_held_out(speaker, _HELD_OUT_CHILDREN_PERCENT if child else _HELD_OUT_PERCENT)
+        is_held = is_held_out(speaker, _HELD_OUT_CHILDREN_PERCENT if child else percent)
         side = held if is_held or row["corpus"] in held_out_corpora else kept
         side.voices.append(
             _voice(row, female, speaker, voiceprint=voiceprints[speaker], child=child, emphasis=emphasis)
@@ -127,7 +141,8 @@ def load(held_out_corpora: tuple[str, ...] = HELD_OUT_CORPORA) -> tuple[Corpus, 
     for row in rows:
         side, female = held if is_held_out(row["source"]) else kept, genders.get(row["source"])
         voice = _voice(row, female, row["source"], child=None if row["kind"] == "baby" else False)
-        (side.murmurs if row["kind"] in _MURMURS else side.laughs).append(voice)
+        sounds = side.murmurs if row["kind"] in _MURMURS else side.shouts if row["kind"] in _SHOUTS else side.laughs
+        sounds.append(voice)
     rows = _recordings("nonspeech")
     # One band and one singer's corpus would otherwise be most of the song.
     minutes = Counter()

@@ -1,62 +1,93 @@
-"""Scenes that have been through Whisper's encoder. That is the slow part, so they are kept on disk, in shards."""
+"""A steady supply of scenes: every core makes them, and they wait in a pool, with what Whisper's encoder made of them."""
 
-from collections.abc import Iterator
-from pathlib import Path
+import os
+from collections.abc import Callable, Iterator
+from itertools import count
+from typing import NamedTuple
 
 import numpy as np
-from corpus import WORK
-from tqdm import trange
+import torch
+from torch import Tensor
+from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
-from voxtally.features.frontend import clip_features
-from voxtally.models.accurate import head_inputs
-from voxtally.models.base import Window
-from voxtally.models.pretrained import files
-from voxtally.models.pretrained.whisper import Encoder
-from voxtally.storage.outputs import write_whole
+from voxtally.features.frontend import FEATURE_COUNT, clip_features
+from voxtally.models.base import STEP_SAMPLES
+from voxtally.models.pretrained.whisper import log_mel
 from voxtally.training.augmentation.acoustics import equalise
 from voxtally.training.augmentation.corpus import Corpus
 from voxtally.training.augmentation.splicing import SceneMaker
 from voxtally.training.augmentation.voice_changes import VoiceChanges
-from voxtally.training.frame.batches import Batch
+from voxtally.training.frame.batches import varied_inputs
 
-ENCODER = {"layers": [1, 2, 3], "full_rate_layers": 1}
 LEVELLING = "speech bands"
-SHARD_STEPS = 45_000  # Half an hour.
-
-_LENGTHS = (250, 125, 60, 250, 125, 30)  # Of a shard's scenes, by turns. The encoder's states depend on the length.
-_CHANGES = VoiceChanges(raised=0.24, lowered=0.13, restyled=0.1, swapped=0.05, aged=0.12)
-_BATCH_STEPS = 4000
-_FOLDER = WORK / "encoded"
-
-
-def encode_shards(corpus: Corpus, count: int) -> list[Batch]:
-    """Each shard is seeded by its number, and is made only if it is missing."""
-    encoder = Encoder(files.locate(files.WHISPER), **ENCODER)
-    for number in trange(count, desc="encoding", mininterval=30):
-        if not all(path.exists() for path in _paths(number)):
-            rng, steps = np.random.default_rng([7, number]), _LENGTHS[number % len(_LENGTHS)]
-            maker, rows = SceneMaker(corpus, _CHANGES, rng), []
-            for _ in range(SHARD_STEPS // steps):
-                scene = maker.scene(steps)
-                samples = equalise(scene.samples, rng) if rng.random() < 0.5 else scene.samples
-                inputs = head_inputs(encoder, Window(samples, clip_features(samples)), LEVELLING)
-                rows.append((inputs.astype(np.float16), scene.allowed, scene.targets.astype(np.float16)))
-            for path, column in zip(_paths(number), zip(*rows, strict=True), strict=True):
-                with write_whole(path, "wb") as file:
-                    np.save(file, np.array(column))
-    return [Batch(*(np.load(path, mmap_mode="r") for path in _paths(number))) for number in range(count)]
+SCENE_STEPS = 240
+# Scenes are cut into windows of these lengths by turns, since short clips and live audio are judged too.
+LENGTHS = (120, 48, 120, 240, 120, 16, 120, 48, 120, 240)
+DELIVERY_SCENES = 24
+_CHANGES = VoiceChanges(aged=0.16, in_between=0.2)
 
 
-def _paths(number: int) -> list[Path]:
-    return [_FOLDER / f"{number:03}-{name}.npy" for name in Batch._fields]
+class Windows(NamedTuple):
+    """Each part is shaped (windows, steps, ...)."""
+
+    inputs: Tensor
+    whisper: Tensor  # Its input as they are delivered, and its states in the pool.
+    allowed: Tensor
+    targets: Tensor
+    taught: Tensor  # The teachers' mean logits, once there are teachers.
 
 
-def draw_scenes(shards: list[Batch], rng: np.random.Generator) -> Iterator[Batch]:
-    """Batches of scenes of one length, as they are stored."""
-    while True:
-        steps = shards[rng.integers(len(shards))].inputs.shape[1]
-        alike = [shard for shard in shards if shard.inputs.shape[1] == steps]
-        picks = [
-            (alike[rng.integers(len(alike))], rng.integers(SHARD_STEPS // steps)) for _ in range(_BATCH_STEPS // steps)
-        ]
-        yield Batch(*(np.array([shard[column][row] for shard, row in picks]) for column in range(len(Batch._fields))))
+class _Scenes(IterableDataset):
+    def __init__(self, corpus: Corpus, seed: int) -> None:
+        self._corpus, self._seed = corpus, seed
+
+    def __iter__(self) -> Iterator[Windows]:
+        torch.set_flush_denormal(True)  # Filters crawl through silence otherwise.
+        worker = get_worker_info()
+        maker = SceneMaker(self._corpus, _CHANGES, np.random.default_rng([self._seed, worker.id]))
+        return (_windows(maker, LENGTHS[turn % len(LENGTHS)]) for turn in count(worker.id, worker.num_workers))
+
+
+def _windows(maker: SceneMaker, steps: int) -> Windows:
+    rng, scenes = maker.rng, [maker.scene(SCENE_STEPS) for _ in range(DELIVERY_SCENES)]
+    sounds = [equalise(scene.samples, rng) if rng.random() < 0.35 else scene.samples for scene in scenes]
+    features = np.array(list(map(clip_features, sounds))).reshape(-1, 2 * steps, FEATURE_COUNT)
+    mel = np.array(list(map(log_mel, np.reshape(sounds, (len(features), steps * STEP_SAMPLES)))))
+    allowed, targets = (
+        torch.from_numpy(np.array(column)).reshape(len(features), steps, -1)
+        for column in ([scene.allowed for scene in scenes], [scene.targets for scene in scenes])
+    )
+    inputs = varied_inputs(features, LEVELLING, rng)
+    return Windows(torch.from_numpy(inputs).half(), torch.from_numpy(mel).half(), allowed, targets.half(), allowed[..., :0])
+
+
+def deliveries(corpus: Corpus, seed: int) -> Iterator[Windows]:
+    workers = max(len(os.sched_getaffinity(0)) - 1, 1)
+    return iter(DataLoader(_Scenes(corpus, seed), None, num_workers=workers, prefetch_factor=3))
+
+
+class Pool:
+    """The latest windows of each length. Making one costs more than learning from it, so each is drawn a few times."""
+
+    def __init__(self, prepare: Callable[[Windows], Windows], capacity_steps: int) -> None:
+        self._prepare = prepare
+        self._deliveries_a_turn = max(capacity_steps // (DELIVERY_SCENES * SCENE_STEPS * len(LENGTHS)), 1)
+        self._stores: dict[int, Windows] = {}
+        self._added = dict.fromkeys(LENGTHS, 0)
+
+    def add(self, windows: Windows) -> None:
+        windows = self._prepare(windows)
+        size, steps = windows.inputs.shape[:2]
+        rows = size * self._deliveries_a_turn * LENGTHS.count(steps)
+        if steps not in self._stores:
+            self._stores[steps] = Windows(*(part.new_empty(rows, *part.shape[1:]) for part in windows))
+        first = self._added[steps] % rows
+        for store, part in zip(self._stores[steps], windows, strict=True):
+            store[first : first + size] = part
+        self._added[steps] += size
+
+    def draw(self, turn: int, batch_steps: int) -> Windows:
+        steps = LENGTHS[turn % len(LENGTHS)]
+        store = self._stores[steps]
+        rows = torch.randint(min(self._added[steps], len(store.inputs)), [batch_steps // steps], device=store[0].device)
+        return Windows(*(part[rows] for part in store))

@@ -1,4 +1,7 @@
-"""Test audio made from held-out speakers and sounds. Every choice about a model is made on it."""
+"""Test audio made from held-out speakers and sounds. Every choice about a model is made on it.
+
+No voice is resynthesised. That would reward a model for knowing the traces of the augmentation, which real voices lack.
+"""
 
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -8,25 +11,23 @@ import numpy as np
 from voxtally.audio.chunks import SAMPLE_RATE
 from voxtally.models.base import STEP_SAMPLES
 from voxtally.training.augmentation import backgrounds
-from voxtally.training.augmentation.acoustics import at_level, log_uniform, reverberate, transmit
+from voxtally.training.augmentation.acoustics import at_level, equalise, log_uniform, reverberate, transmit
 from voxtally.training.augmentation.corpus import Corpus, Voice
 from voxtally.training.augmentation.scenes import Scene
 from voxtally.training.augmentation.splicing import SceneMaker
 from voxtally.training.augmentation.targets import MUSIC, SONG
-from voxtally.training.augmentation.voice_changes import VoiceChanges, speak
+from voxtally.training.augmentation.voice_changes import UNCHANGED, speak
 
-_CLIPS_PER_SPEAKER = 3
+_CLIPS_PER_SPEAKER = {"emodb": 20}  # Otherwise three. Its few actors are the only raised voices.
 _PROGRAMMES, _ITEMS = 36, 6
 _SOUNDS = 60  # Of each kind.
-_LIFELIKE = VoiceChanges(0.1, 0.08, 0.1, 0.03, 0, 0)
-_LIVELY = VoiceChanges(0.3, 0.12, 0.1, 0.05, 0, 0)
 
 
 @dataclass(frozen=True)
 class Trials:
     voices: list[Voice]
     clean: list[np.ndarray]  # A clip for each voice, as it is,
-    rough: list[np.ndarray]  # and a part of it at another pitch, in a room, over a background, through some channel.
+    rough: list[np.ndarray]  # and a part of it in a room, over a background, through some channel.
     programmes: list[Scene]
     sounds: list[np.ndarray]  # Short clips without speech.
 
@@ -35,7 +36,7 @@ def make_trials(held: Corpus) -> Trials:
     rng, counts, voices = np.random.default_rng(0), Counter(), []
     for voice in held.voices:
         counts[voice.speaker] += 1
-        if (voice.female is not None and counts[voice.speaker] <= _CLIPS_PER_SPEAKER) or voice.child:
+        if (voice.female is not None and counts[voice.speaker] <= _CLIPS_PER_SPEAKER.get(voice.corpus, 3)) or voice.child:
             voices.append(voice)
     laughs = [laugh.samples for laugh in held.laughs]
     sounds = [
@@ -53,7 +54,8 @@ def make_trials(held: Corpus) -> Trials:
 
 
 def _roughened(voice: Voice, held: Corpus, rng: np.random.Generator) -> np.ndarray:
-    samples = speak(voice, log_uniform(rng, 0.8, 5), _LIVELY, rng).samples
+    samples = speak(voice, log_uniform(rng, 1, 5), UNCHANGED, rng).samples
+    samples = equalise(samples, rng) if rng.random() < 0.5 else samples
     if rng.random() < 0.3:
         samples = reverberate(samples, held.rooms, rng)
     background = backgrounds.noise if rng.random() < 0.6 else backgrounds.music
@@ -69,7 +71,7 @@ def _item(held: Corpus, rng: np.random.Generator) -> Scene:
         pair = {held.draw_voice(rng).speaker for _ in range(2)}
         adults = [voice for voice in held.voices if voice.female is not None]
         scene = SceneMaker(
-            replace(held, voices=[v for v in adults if v.speaker in pair] or adults), _LIFELIKE, rng
+            replace(held, voices=[v for v in adults if v.speaker in pair] or adults), UNCHANGED, rng
         ).scene(steps)
     scene.samples = at_level(scene.samples, rng.normal(-26, 3))
     return scene

@@ -45,7 +45,6 @@ class Layers:
         self._recurrent = [SGRULayer.from_weights(weights, f"sgru.{index}") for index in range(shape["layers"])]
         self._head = np.split(np.ascontiguousarray(weights["head.weight"].T), [shape["channels"]])
         self._head_bias = weights["head.bias"]
-        self._context = weights.get("context.weight")
 
     def __call__(self, windows: Sequence[np.ndarray]) -> list[np.ndarray]:
         outputs = {}
@@ -65,8 +64,7 @@ class Layers:
         steps += steps % 2 * bool(self._slow)
         inputs = np.zeros((steps, batch, windows[0].shape[1]), np.float32)
         for column, window in enumerate(windows):
-            shift = 0 if self._context is None else self._context @ window.mean(axis=0)
-            np.add(window, shift, out=inputs[: len(window), column])
+            inputs[: len(window), column] = window
         padding = np.arange(steps)[:, None] >= lengths
 
         states = local = _through(self._convolutions, inputs, padding)

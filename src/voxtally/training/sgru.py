@@ -7,6 +7,8 @@ from torch import Tensor, nn
 
 from voxtally.models.sgru import NORM_EPSILON
 
+_LARGEST_STATE = 1e4  # One that runs away in training stays finite, so the network can learn from it.
+
 
 class _Recurrence(torch.autograd.Function):
     """The loop over time, with its gradient written out: autograd's is three times as slow."""
@@ -15,16 +17,15 @@ class _Recurrence(torch.autograd.Function):
     def forward(ctx: Any, drive: Tensor, recurrent: Tensor, mask: Tensor, stabilised: bool) -> Tensor:
         """Drive (steps, 2, batch, 2H), recurrent (2, H, 2H), mask (steps, 2, batch, H) to states."""
         width = recurrent.shape[1]
-        terms = torch.empty_like(drive)
+        terms = drive.clone()
         states = drive.new_zeros(len(drive) + 1, *mask.shape[1:])
         keep, candidate = terms.split(width, dim=-1)
         for step in range(len(drive)):
             if stabilised:
-                normalised = torch.layer_norm(states[step] @ recurrent, [2 * width], eps=NORM_EPSILON)
-                torch.add(drive[step], normalised, out=terms[step])
+                terms[step].add_(torch.layer_norm(states[step] @ recurrent, [2 * width], eps=NORM_EPSILON))
             else:
-                torch.baddbmm(drive[step], states[step], recurrent, out=terms[step])
-            candidate[step].relu_().mul_(mask[step])
+                terms[step].baddbmm_(states[step], recurrent)
+            candidate[step].clamp_(0, _LARGEST_STATE).mul_(mask[step])
             torch.lerp(candidate[step], states[step], keep[step].sigmoid_(), out=states[step + 1])
         ctx.save_for_backward(terms, states, recurrent, mask)
         ctx.stabilised = stabilised
@@ -42,15 +43,16 @@ class _Recurrence(torch.autograd.Function):
             normalised, _, scale = torch.native_layer_norm(products, products.shape[-1:], None, None, NORM_EPSILON)
             product_grads = torch.empty_like(drive_grads)
         transposed = recurrent.mT.contiguous()
-        carried = torch.zeros_like(states[0])
+        carried = state_grads[-1]
         for step in reversed(range(len(terms))):
-            carried += state_grads[step]
             grads[step].mul_(carried.unsqueeze(-2))
             if ctx.stabilised:
                 grad, unit = drive_grads[step], normalised[step]
                 along = grad.mean(-1, keepdim=True) + unit * (grad * unit).mean(-1, keepdim=True)
                 product_grads[step] = (grad - along) * scale[step]
-            carried = torch.baddbmm(carried * keep[step], product_grads[step], transposed)
+            if step:
+                carried = torch.addcmul(state_grads[step - 1], carried, keep[step])
+                carried.baddbmm_(product_grads[step], transposed)
         return drive_grads, torch.einsum("tdbh,tdbg->dhg", states[:-1], product_grads), None, None
 
 

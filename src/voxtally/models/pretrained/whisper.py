@@ -15,9 +15,9 @@ from voxtally.models.pretrained.runtime import open_session
 
 _FFT_SIZE, _HOP, _BANDS = 400, 160, 80
 _WINDOW = np.hanning(_FFT_SIZE + 1)[:-1].astype(np.float32)
-_HEAD_WIDTH = 64
-_STEP_FRAMES = 4
-_PIECE_STEPS = 125  # Attention over more than 5 s costs more than it gives.
+HEAD_WIDTH = 64
+STEP_FRAMES = 4
+PIECE_STEPS = 125  # Attention over more than 5 s costs more than it gives.
 _SPEECH_BANDS = slice(5, 60)  # 200 to 3,600 Hz: a level that neither rumble nor a telephone changes.
 _USUAL_LEVEL = -1.3  # Of those bands in Whisper's training audio, as a power of ten.
 _LARGEST_WEIGHT = 63  # With more, processors that lack VNNI overflow.
@@ -42,6 +42,20 @@ def log_mel(samples: np.ndarray) -> np.ndarray:
     return (np.log10(mel + np.float32(10 ** (_USUAL_LEVEL - 5.5))) + 4) / 4
 
 
+def read_weights(path: Path, depth: int) -> dict[str, np.ndarray]:
+    """Of the encoder's first layers."""
+    needed = ("conv", "embed", *(f"layers.{index}." for index in range(depth)))
+    with safetensors.safe_open(path, "numpy") as file:
+        names = {name.removeprefix("model.encoder."): name for name in file.keys()}  # noqa: SIM118
+        return {short: file.get_tensor(name) for short, name in names.items() if short.startswith(needed)}
+
+
+def quantise(weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A matrix as small integers, and the scale of each of its rows."""
+    scale = np.abs(weight).max(axis=1) / np.float32(_LARGEST_WEIGHT) + np.float32(1e-12)
+    return np.rint(weight / scale[:, None]).astype(np.int8), scale
+
+
 class _Graph:
     """Collects nodes. Arrays among their inputs become constants."""
 
@@ -61,9 +75,8 @@ class _Graph:
         weight = self.weights[f"{name}.weight"]
         weight = weight.swapaxes(1, -1).reshape(len(weight), -1)
         bias = self.weights.get(f"{name}.bias", np.zeros(len(weight), np.float32))
-        scale = np.abs(weight).max(axis=1) / np.float32(_LARGEST_WEIGHT) + np.float32(1e-12)
-        rounded = np.rint(weight / scale[:, None]).astype(np.int8).T
-        return self.add("DynamicQuantizeMatMul", inputs, rounded, scale, "", bias, domain="com.microsoft")
+        rounded, scale = quantise(weight)
+        return self.add("DynamicQuantizeMatMul", inputs, rounded.T, scale, "", bias, domain="com.microsoft")
 
     def halve(self, states: str, width: int) -> str:
         """The mean of each pair of positions."""
@@ -95,16 +108,13 @@ class Encoder:
     """Gives the states after some layers, for each step. Past `full_rate_layers`, positions are halved to save time."""
 
     def __init__(self, path: Path, layers: Sequence[int], full_rate_layers: int) -> None:
-        needed = ("conv", "embed", *(f"layers.{index}." for index in range(max(layers))))
-        with safetensors.safe_open(path, "numpy") as file:
-            names = {name.removeprefix("model.encoder."): name for name in file.keys()}  # noqa: SIM118
-            weights = {short: file.get_tensor(name) for short, name in names.items() if short.startswith(needed)}
+        weights = read_weights(path, max(layers))
         graph = _Graph(weights)
-        self._positions = weights["embed_positions.weight"][: 2 * _PIECE_STEPS].copy()
+        self._positions = weights["embed_positions.weight"][: 2 * PIECE_STEPS].copy()
         width = self._positions.shape[1]
         states, by_step = graph.add("Add", graph.stem("mel"), "positions"), {}
         for number in range(1, max(layers) + 1):
-            states = graph.layer(states, f"layers.{number - 1}", width // _HEAD_WIDTH)
+            states = graph.layer(states, f"layers.{number - 1}", width // HEAD_WIDTH)
             by_step[number] = graph.halve(states, width) if number <= full_rate_layers else states
             states = by_step[number] if number == full_rate_layers else states
         unit = np.ones(width, np.float32)
@@ -118,8 +128,8 @@ class Encoder:
 
     def __call__(self, samples: np.ndarray) -> np.ndarray:
         """Shaped (steps, layers * width), for samples that fill whole steps."""
-        mel = log_mel(samples).reshape(-1, _STEP_FRAMES, _BANDS)
-        pieces = np.array_split(mel, -(-len(mel) // _PIECE_STEPS))
+        mel = log_mel(samples).reshape(-1, STEP_FRAMES, _BANDS)
+        pieces = np.array_split(mel, -(-len(mel) // PIECE_STEPS))
         inputs = (
             {"mel": one.reshape(1, -1, _BANDS).mT, "positions": self._positions[: 2 * len(one)]} for one in pieces
         )

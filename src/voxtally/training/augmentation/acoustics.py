@@ -6,7 +6,7 @@ from functools import cache
 import av
 import numpy as np
 import soxr
-from scipy.signal import butter, fftconvolve, istft, sosfilt, stft
+from scipy.signal import butter, fftconvolve, istft, lfilter, oaconvolve, sosfilt, stft
 
 from voxtally.audio.chunks import SAMPLE_RATE
 from voxtally.audio.reader import read_audio
@@ -18,6 +18,7 @@ _CODECS = (
     ("ogg", "libopus", 16_000, (6_000, 14_000)),
     ("wav", "pcm_mulaw", 8_000, (64_000, 64_000)),
     ("wav", "g726", 8_000, (16_000, 16_000)),
+    ("wav", "g723_1", 8_000, (6_300, 6_300)),  # Of the same family as the codecs of mobile phones.
 )
 _MP3_DECODER_DELAY = 529  # Samples, which its header leaves out.
 
@@ -52,9 +53,10 @@ def reverberate(samples: np.ndarray, rooms: list[np.ndarray], rng: np.random.Gen
         decay_seconds = log_uniform(rng, 0.25, 3)
     else:
         tail = rng.standard_normal(length, np.float32) * (rng.random(length) < log_uniform(rng, 0.02, 1))
-        decay_seconds = log_uniform(rng, 0.12, 0.9)
+        tail = lfilter([1], [1, -rng.uniform(0, 0.8)], tail)  # Walls and air take away the highs.
+        decay_seconds = log_uniform(rng, 0.12, 1.0)
     tail = tail * np.exp(-6.9 * np.arange(len(tail)) / (decay_seconds * SAMPLE_RATE))
-    tail *= 10 ** (rng.uniform(-14, 8) / 20) / (np.linalg.norm(tail) + 1e-9)
+    tail *= 10 ** (rng.uniform(-14, 9) / 20) / (np.linalg.norm(tail) + 1e-9)
     response = np.concatenate([[1], np.zeros(rng.integers(10, 200)), tail]).astype(np.float32)
     return np.asarray(fftconvolve(samples, response)[: len(samples)] / np.linalg.norm(response), np.float32)
 
@@ -80,7 +82,7 @@ def equalise(samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     orders = np.arange(1, 9)
     curve = (rng.standard_normal(len(orders)) * 0.6 / orders) @ np.cos(np.pi * orders[:, None] * place)
     response = np.fft.fftshift(np.fft.irfft(np.exp(curve * rng.uniform(0.3, 2)))) * np.hanning(256)
-    return np.asarray(fftconvolve(samples, (response / np.linalg.norm(response)).astype(np.float32), "same"))
+    return np.asarray(oaconvolve(samples, (response / np.linalg.norm(response)).astype(np.float32), "same"))
 
 
 def suppress_noise(samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -107,6 +109,12 @@ def through_codec(samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return np.pad(decoded, (0, len(samples) - len(decoded))) / gain
 
 
+def drop_packets(samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    packet = int(rng.choice([320, 640, 960]))
+    arrives = rng.random(len(samples) // packet + 1) > rng.uniform(0.02, 0.15)
+    return samples * arrives.repeat(packet)[: len(samples)]
+
+
 def transmit(samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Pass through a random channel, which is often a perfect one."""
     if rng.random() < 0.08:
@@ -119,4 +127,8 @@ def transmit(samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         samples = telephone(samples, rng)
     elif choice < 0.3:
         samples = band_limit(samples, 20 * int(rng.integers(1, 10)), 500 * int(rng.integers(7, 16)))
+    elif choice < 0.33:  # Through a wall, a mask or a pocket.
+        samples = band_limit(samples, 40, 100 * int(rng.integers(6, 20)), 2)
+    elif choice < 0.345:
+        samples = drop_packets(samples, rng)
     return through_codec(samples, rng) if rng.random() < (0.3 if choice < 0.13 else 0.08) else samples

@@ -4,7 +4,15 @@ import numpy as np
 from scipy.signal import butter, lfilter, sosfilt
 
 from voxtally.audio.chunks import SAMPLE_RATE
-from voxtally.training.augmentation.acoustics import at_level, change_speed, log_uniform, smooth_noise
+from voxtally.training.augmentation.acoustics import (
+    at_level,
+    band_limit,
+    change_speed,
+    log_uniform,
+    power,
+    reverberate,
+    smooth_noise,
+)
 from voxtally.training.augmentation.corpus import Corpus
 from voxtally.training.augmentation.voice_changes import vocal_noise
 
@@ -58,14 +66,37 @@ def babble(corpus: Corpus, length: int, rng: np.random.Generator) -> np.ndarray:
     return at_level(np.sum([np.roll(np.resize(at_level(one, 0), length), rng.integers(length)) for one in crowd], 0), 0)
 
 
-def tone(length: int, rng: np.random.Generator) -> np.ndarray:
-    """A pure tone, hum, buzz, beep, sweep or siren."""
-    hz = rng.choice([50, 60, 100, 120]) if rng.random() < 0.25 else log_uniform(rng, 50, 3000)
-    drift = rng.choice([0, 0, 0.02, 0.4]) * smooth_noise(rng, length, log_uniform(rng, 4000, 60_000))
-    harmonics = np.arange(1, min(rng.choice([1, 3, 8, 40]), 5000 // hz + 1) + 1)
+def next_door(corpus: Corpus, length: int, rng: np.random.Generator) -> np.ndarray:
+    """Somebody talks in another room, which nobody would count as speaking time."""
+    voice = reverberate(recorded([corpus.draw_voice(rng).samples], length, 1.1, rng), corpus.rooms, rng)
+    return at_level(band_limit(voice, 20 * int(rng.integers(3, 15)), 200 * int(rng.integers(4, 20)), 2), 0)
+
+
+def room_tone(corpus: Corpus, length: int, rng: np.random.Generator) -> np.ndarray:
+    """A room in which nobody talks, with a voice from next door that barely rises out of its hiss."""
+    floor = hiss(length, rng)
+    in_speech_band = 10 * np.log10(power(band_limit(floor, 300, 3400, 4)))
+    return floor + at_level(next_door(corpus, length, rng), in_speech_band + rng.uniform(-12, 1))
+
+
+def _periodic(hz: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A random waveform that follows a pitch for each sample."""
+    harmonics = np.arange(1, min(rng.choice([1, 3, 8, 40]), 5000 // hz[0] + 1) + 1)
     weights = rng.random(len(harmonics)) * harmonics ** -rng.uniform(0, 2)
     cycle = (weights @ np.sin(harmonics[:, None] * np.linspace(0, 2 * np.pi, 4096, endpoint=False))).astype("f4")
-    samples = cycle[(np.cumsum(hz * np.exp(drift)) * (4096 / SAMPLE_RATE)).astype(int) % 4096]
+    return cycle[(np.cumsum(hz) * (4096 / SAMPLE_RATE)).astype(int) % 4096]
+
+
+def hum(length: int, rng: np.random.Generator) -> np.ndarray:
+    """The mains, or a motor."""
+    hz = rng.choice([50, 60, 100, 120]) if rng.random() < 0.6 else log_uniform(rng, 30, 300)
+    return at_level(_periodic(np.full(length, hz), rng), 0)
+
+
+def tone(length: int, rng: np.random.Generator) -> np.ndarray:
+    """A pure tone, buzz, beep, sweep or siren."""
+    drift = rng.choice([0, 0, 0.02, 0.4]) * smooth_noise(rng, length, log_uniform(rng, 4000, 60_000))
+    samples = _periodic(log_uniform(rng, 50, 3000) * np.exp(drift), rng)
     if rng.random() < 0.3:
         samples *= np.arange(length) / log_uniform(rng, 2000, 20_000) % 1 < rng.uniform(0.2, 0.8)
     return at_level(samples, 0)

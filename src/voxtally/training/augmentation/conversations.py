@@ -43,10 +43,11 @@ class _Party:
 
 
 def converse(corpus: Corpus, changes: VoiceChanges, steps: int, rng: np.random.Generator) -> Scene:
-    """Some scenes are readers one after the other, and in some two people keep answering each other."""
+    """Readers one after the other, or people who keep answering each other, or single words between long pauses."""
     scene = Scene.of(np.zeros(steps * STEP_SAMPLES, np.float32), NOISE)
     parties: list[_Party] = []
-    is_lively = rng.random() < 0.45
+    style = rng.random()
+    is_lively, is_halting = style < 0.45, style > 0.9
     step = int(steps * rng.random()) if rng.random() < 0.12 else 0
     latest = None
     while step < steps - 4:
@@ -58,12 +59,14 @@ def converse(corpus: Corpus, changes: VoiceChanges, steps: int, rng: np.random.G
             latest = _Party(speak(corpus.draw_voice(rng), seconds, changes, rng), np.zeros_like(scene.samples))
             parties.append(latest)
         assert latest
-        said = latest.say(log_uniform(rng, 0.3, 3.5) if is_lively or rng.random() < 0.15 else seconds)
+        if is_halting or is_lively or rng.random() < 0.15:
+            seconds = log_uniform(rng, 0.25, 0.9 if is_halting else 3.5)
+        said = latest.say(seconds)
         span = scene.label(said, step, SPEECH)
         mix_in(latest.track, said.samples, span)
-        pause = int(rng.choice([0, 6, 12, 25, 70]) * rng.random()) - (is_lively and rng.random() < 0.12) * int(
-            rng.integers(12)
-        )
+        pause = int(rng.choice([25, 70] if is_halting else [0, 6, 12, 25, 70]) * rng.random())
+        if is_lively and rng.random() < 0.12:
+            pause -= int(rng.integers(12))
         step = max(span.stop + pause, step + 1)
     for party in parties:
         scene.samples += _at_own_microphone(party.track, corpus, rng) if len(parties) > 1 else party.track
@@ -71,7 +74,7 @@ def converse(corpus: Corpus, changes: VoiceChanges, steps: int, rng: np.random.G
         scene.samples *= np.exp(rng.uniform(0, 0.8) * smooth_noise(rng, steps, 25), dtype=np.float32).repeat(
             STEP_SAMPLES
         )
-    for sounds, chance, kinds in ((corpus.murmurs, 0.15, (SPEECH,)), (corpus.laughs, 0.15, (SPEECH, NOISE))):
+    for sounds, chance, kinds in ((corpus.murmurs, 0.2, (SPEECH,)), (corpus.laughs + corpus.shouts, 0.15, (SPEECH, NOISE))):
         if sounds and rng.random() < chance:
             said = exclaim(sounds[rng.integers(len(sounds))], rng)
             pauses = np.flatnonzero(~scene.allowed[:, SPEECH])

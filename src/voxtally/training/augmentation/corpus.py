@@ -53,7 +53,8 @@ class Corpus:
     songs: list[np.ndarray] = field(default_factory=list)
     noises: list[np.ndarray] = field(default_factory=list)
     rooms: list[np.ndarray] = field(default_factory=list)
-    laughs: list[Voice] = field(default_factory=list)  # And cries, sighs and screams.
+    laughs: list[Voice] = field(default_factory=list)  # And sobs and groans.
+    shouts: list[Voice] = field(default_factory=list)  # Many are words, so they may count as speech or not.
     murmurs: list[Voice] = field(default_factory=list)  # Such as "oh" and "hmm", which may be replies.
     corpus_boost: dict[str, float] = field(default_factory=dict)
 

@@ -14,7 +14,7 @@ from voxtally.training.augmentation.scenes import Scene, mix_in
 from voxtally.training.augmentation.targets import MUSIC, NOISE, SONG, SPEECH
 from voxtally.training.augmentation.voice_changes import VoiceChanges, exclaim, sing
 
-_FAINTEST_SPEECH_DB = -9.0  # Against its background. A network is not blamed for missing what is fainter.
+_FAINTEST_SPEECH_DB = -7.0  # Against its background. A network is not blamed for missing what is fainter.
 
 
 @dataclass(frozen=True)
@@ -34,10 +34,13 @@ class SceneMaker:
 
     def _shot(self, steps: int) -> Scene:
         shots = (self._talk, self._song, self._music, self._noise)
-        shot = shots[self.rng.choice(4, p=(0.64, 0.16, 0.06, 0.14))](steps)
+        shot = shots[self.rng.choice(4, p=(0.63, 0.16, 0.055, 0.155))](steps)
         if self.rng.random() < 0.12:
             above = self.rng.uniform(-5, 18) + 10 * np.log10(power(shot.samples))
             shot.samples += at_level(backgrounds.rumble(len(shot.samples), self.rng), above)
+        if self.rng.random() < 0.05:
+            above = self.rng.uniform(-20, 5) + 10 * np.log10(power(shot.samples))
+            shot.samples += at_level(backgrounds.hum(len(shot.samples), self.rng), above)
         shot.samples = transmit(shot.samples, self.rng)
         return shot
 
@@ -64,6 +67,8 @@ class SceneMaker:
             bed = at_level(backgrounds.babble(corpus, length, rng), -rng.uniform(6, 25))
         elif choice < 0.88:
             bed = at_level(backgrounds.hiss(length, rng), -rng.uniform(12, 50))
+        if rng.random() < 0.08:
+            bed += at_level(backgrounds.next_door(corpus, length, rng), -rng.uniform(30, 45))
         _excuse_buried_speech(shot, bed)
         shot.samples += bed
         return shot
@@ -106,16 +111,19 @@ class SceneMaker:
         rng, length = self.rng, steps * STEP_SAMPLES
         if rng.random() < 0.02:
             return Scene.of(np.zeros(length, np.float32), NOISE)
-        if self.corpus.laughs and rng.random() < 0.1:  # These show what raised voices really sound like.
+        sounds, kinds = (self.corpus.laughs, [NOISE]) if rng.random() < 0.5 else (self.corpus.shouts, [NOISE, SPEECH])
+        if sounds and rng.random() < 0.14:  # These show what raised voices really sound like.
             shot, step = Scene.of(at_level(backgrounds.hiss(length, rng), -rng.uniform(15, 60)), NOISE), 0
             while step < steps - 10:
-                laugh = exclaim(self.corpus.laughs[rng.integers(len(self.corpus.laughs))], rng)
-                mix_in(shot.samples, laugh.samples, span := shot.label(laugh, step, NOISE))
+                cry = exclaim(sounds[rng.integers(len(sounds))], rng)
+                mix_in(shot.samples, cry.samples, span := shot.label(cry, step, *kinds))
                 step = span.stop + int(rng.integers(1, 20))
             return shot
         samples = self._in_room(backgrounds.noise(self.corpus, length, rng, vocal=0.22), 0.25)
-        if rng.random() < 0.5:
+        if (choice := rng.random()) < 0.45:
             samples += at_level(backgrounds.noise(self.corpus, length, rng), -rng.uniform(0, 40))
+        elif choice < 0.65:
+            samples = at_level(samples, rng.uniform(-25, 5)) + backgrounds.room_tone(self.corpus, length, rng)
         return Scene.of(samples, NOISE)
 
 

@@ -41,6 +41,7 @@ class VoiceChanges:
     clipped: float = 0.1
     swapped: float = 0.15  # Played so much faster or slower that the formants are the other gender's.
     aged: float = 0.1  # Women made into children in that way, and children into women.
+    in_between: float = 0.0  # Played at a speed that leaves the label in doubt. Only a teacher can judge these.
 
 
 UNCHANGED = VoiceChanges(0, 0, 0, 0, 0, 0)
@@ -126,12 +127,14 @@ def _change_voice(voice: Voice, seconds: float, changes: VoiceChanges, rng: np.r
     if female and usual_hz and rng.random() < changes.aged:
         female, child, weight = None, True, 0.5
         formant_ratio = rng.uniform(*_CHILD_TO_FEMALE_FORMANTS)
-    elif child and rng.random() < 3 * changes.aged:
+    elif child and rng.random() < 2 * changes.aged:
         female, child, weight = True, False, 0.3
         formant_ratio = 1 / rng.uniform(*_CHILD_TO_FEMALE_FORMANTS)
     elif female is not None and rng.random() < changes.swapped:
         female, weight = not female, _SWAPPED_WEIGHT
         formant_ratio *= FEMALE_TO_MALE_FORMANTS ** (1 if female else -1)
+    elif rng.random() < changes.in_between:
+        weight, formant_ratio = 0, log_uniform(rng, 0.87, 1.15)
     choice, effort, target_hz, jaw = rng.random(), rng.uniform(-0.3, 0.4), None, 1.0
     if child and (not voice.child or choice < changes.raised):
         target_hz = 235 * 2 ** rng.beta(1.2, 3.5)
@@ -157,6 +160,8 @@ def _change_voice(voice: Voice, seconds: float, changes: VoiceChanges, rng: np.r
         return Utterance(excerpt.samples, excerpt.active, targets)
     excerpt = replace(excerpt, samples=move_first_formant(excerpt.samples, jaw, usual_hz * formant_ratio))
     hesitation = np.exp(rng.uniform(0, 0.4) * smooth_noise(rng, len(excerpt.active), 25))
+    if rng.random() < 0.35:  # People draw out a syllable while they think, and that is no song.
+        hesitation *= 1 + rng.uniform(1, 4) * (smooth_noise(rng, len(hesitation), 12) - 0.7).clip(0, 1)
     times, hops = _stretch_voiced(excerpt, log_uniform(rng, 0.5, 1.4) * formant_ratio * hesitation)
     source_pitch = excerpt.pitch[hops]
     melody = np.clip(source_pitch / (usual_hz * formant_ratio), 0.6, 1.7) ** log_uniform(rng, 0.5, 1.5)

@@ -50,14 +50,18 @@ class _ScenePool:
         rng = self._maker.rng
         slots = rng.integers(min(self._made, len(self._features)), size=size)
         count = size * int(rng.choice(_PIECES))
-        features = self._features[slots].reshape(count, -1, FEATURE_COUNT)
-        _colour(features, rng)
-        _suppress_noise(features[-count // 8 :], rng)
-        inputs = network_input(features, levelling)
-        _mask(inputs, rng)
-        inputs = inputs.reshape(count, -1, 2 * FEATURE_COUNT)
+        inputs = varied_inputs(self._features[slots].reshape(count, -1, FEATURE_COUNT), levelling, rng)
         targets = (self._allowed, self._targets)
         return Batch(inputs, *(target[slots].reshape(count, -1, *target.shape[2:]) for target in targets))
+
+
+def varied_inputs(features: np.ndarray, levelling: str, rng: np.random.Generator) -> np.ndarray:
+    """The network's inputs for windows of features, which are changed in place."""
+    _colour(features, rng)
+    _suppress_noise(features[-len(features) // 8 :], rng)
+    inputs = network_input(features, levelling)
+    _mask(inputs, rng)
+    return inputs.reshape(len(features), -1, 2 * FEATURE_COUNT)
 
 
 def _colour(features: np.ndarray, rng: np.random.Generator) -> None:

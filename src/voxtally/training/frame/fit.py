@@ -1,8 +1,8 @@
 """The training loop of the frame network."""
 
-import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -50,6 +50,71 @@ def auxiliary_loss(guess: Tensor, targets: Tensor, settings: FitSettings) -> Ten
     return settings.voiceprint_weight * voiceprint_loss.mean() + settings.tract_weight * tract_loss.mean()
 
 
+class Trainer(torch.nn.Module):
+    """A network with its optimisers. A step never waits for a value, so a GPU can record one and replay it."""
+
+    def __init__(self, network: FrameNetwork, settings: FitSettings) -> None:
+        super().__init__()
+        self.network, self.settings = network, settings
+        self.auxiliary_head = torch.nn.Linear(network.head.in_features, TARGET_COUNT)
+        self.learning_rate: Tensor
+        self.register_buffer("learning_rate", torch.zeros(()), persistent=False)
+
+    def schedule(self, step: float) -> None:
+        """Warm up, hold, then fall to nearly nothing."""
+        steps = self.settings.steps
+        share = min(step / min(0.02 * steps, 200), 1.0, 0.01 + (1 - step / steps) / 0.7)
+        self.learning_rate.fill_(share * self.settings.learning_rate)
+
+    def judge(self, inputs: Tensor, allowed: Tensor, targets: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The loss, and the logits and hidden states that it rests on, with windows first."""
+        hidden = self.network.hidden(inputs).transpose(0, 1)
+        logits = self.network.head(hidden)
+        voices = {voice: self.settings.voice_weights[VOICES.index(voice)] for voice in self.network.classes.voices}
+        loss = frame_loss(logits, allowed, targets, voices)
+        return loss + auxiliary_loss(self.auxiliary_head(hidden), targets, self.settings), logits, hidden
+
+    def descend(self, loss: Tensor) -> None:
+        self.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(self.parameters(), 1.0)
+        for parameter in self.parameters():
+            if parameter.grad is not None:
+                parameter.grad.nan_to_num_(0)  # A batch that overflows teaches nothing.
+        for optimiser in self._optimisers:
+            optimiser.param_groups[0]["lr"] = self.learning_rate
+            optimiser.step()
+
+    def save(self, checkpoint: Path, step: int) -> None:
+        states = [optimiser.state_dict() for optimiser in self._optimisers]
+        with write_whole(checkpoint, "wb") as file:
+            torch.save({"network": self.state_dict(), "optimisers": states, "step": step}, file)
+
+    def resume(self, checkpoint: Path | None) -> int:
+        """Returns how many steps are done."""
+        if not (checkpoint and checkpoint.exists()):
+            return 0
+        saved = torch.load(checkpoint, map_location=self.learning_rate.device, weights_only=True)
+        self.load_state_dict(saved["network"])
+        for optimiser, state in zip(self._optimisers, saved["optimisers"], strict=True):
+            optimiser.load_state_dict(state)
+        return int(saved["step"])
+
+    @cached_property
+    def _optimisers(self) -> list[torch.optim.Optimizer]:
+        """Muon for the hidden matrices, and Adam for the rest."""
+        matrices = {name: p for name, p in self.named_parameters() if p.ndim == 2 and "head" not in name}
+        others = [p for name, p in self.named_parameters() if name not in matrices]
+        return [
+            Muon(matrices.values(), self.settings.weight_decay),
+            torch.optim.AdamW(others, weight_decay=0.01, fused=True, capturable=self.learning_rate.is_cuda),
+        ]
+
+
+def best_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
 def fit(
     network: FrameNetwork,
     batches: Batches,
@@ -58,54 +123,16 @@ def fit(
     on_step: Callable[[int, float], None] = lambda step, loss: None,
 ) -> None:
     """Train in place, on a GPU if there is one. An existing `checkpoint` is resumed."""
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    half_precision = device.type == "cuda" and torch.cuda.is_bf16_supported()
-    voices = {voice: settings.voice_weights[VOICES.index(voice)] for voice in network.classes.voices}
     torch.manual_seed(settings.seed)
-    auxiliary_head = torch.nn.Linear(network.head.in_features, TARGET_COUNT)
-    trained = torch.nn.ModuleDict({"network": network, "auxiliary_head": auxiliary_head}).to(device)
-    optimisers = _optimisers(trained, settings)
-    done = 0
-    if checkpoint and checkpoint.exists():
-        saved = torch.load(checkpoint, map_location=device, weights_only=True)
-        trained.load_state_dict(saved["network"])
-        for optimiser, state in zip(optimisers, saved["optimisers"], strict=True):
-            optimiser.load_state_dict(state)
-        done = saved["step"]
+    trainer = Trainer(network, settings).to(device := best_device())
+    done = trainer.resume(checkpoint)
     torch.manual_seed(settings.seed + done)
     drawn = batches(np.random.default_rng([settings.seed, done]), settings.steps - done)
-
     for step, batch in zip(range(done + 1, settings.steps + 1), drawn, strict=False):
-        network.train()
-        inputs, allowed, targets = (torch.as_tensor(part, device=device) for part in batch)
-        with torch.autocast(device.type, torch.bfloat16, enabled=half_precision):
-            hidden = network.hidden(inputs)
-            logits, guess = (head(hidden).transpose(0, 1) for head in (network.head, auxiliary_head))
-        loss = frame_loss(logits.float(), allowed, targets, voices) + auxiliary_loss(guess.float(), targets, settings)
-        trained.zero_grad()
-        loss.backward()
-        if math.isfinite(torch.nn.utils.clip_grad_norm_(trained.parameters(), 1.0)):
-            for optimiser in optimisers:
-                optimiser.param_groups[0]["lr"] = settings.learning_rate * _rate(step, settings.steps)
-                optimiser.step()
+        trainer.train().schedule(step)
+        loss = trainer.judge(*(torch.as_tensor(part, device=device) for part in batch))[0]
+        trainer.descend(loss)
         if checkpoint and step % settings.checkpoint_every == 0:
-            states = [optimiser.state_dict() for optimiser in optimisers]
-            with write_whole(checkpoint, "wb") as file:
-                torch.save({"network": trained.state_dict(), "optimisers": states, "step": step}, file)
+            trainer.save(checkpoint, step)
         on_step(step, loss.item())
     network.cpu().eval()
-
-
-def _optimisers(network: torch.nn.Module, settings: FitSettings) -> list[torch.optim.Optimizer]:
-    """Muon for the hidden matrices, and Adam for the rest."""
-    matrices = {name: p for name, p in network.named_parameters() if p.ndim == 2 and "head" not in name}
-    others = [p for name, p in network.named_parameters() if name not in matrices]
-    return [
-        Muon(matrices.values(), settings.weight_decay),
-        torch.optim.AdamW(others, weight_decay=0.01),
-    ]
-
-
-def _rate(step: int, steps: int) -> float:
-    """Warm up, hold, then fall to nearly nothing."""
-    return min(step / min(0.02 * steps, 200), 1.0, 0.01 + (1 - step / steps) / 0.7)

@@ -15,17 +15,18 @@ class Muon(torch.optim.Optimizer):
     """PyTorch's own needs version 2.9, and works in a precision that is slow on most processors."""
 
     def __init__(self, matrices: Iterable[Tensor], weight_decay: float) -> None:
-        super().__init__(matrices, {"lr": 0.0, "weight_decay": weight_decay})
+        super().__init__(matrices, {"lr": torch.zeros(()), "weight_decay": weight_decay})
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
         for group in self.param_groups:
             for matrix in group["params"]:
-                momentum = self.state[matrix].setdefault("momentum", torch.zeros_like(matrix))
-                momentum.lerp_(matrix.grad, 1 - _MOMENTUM)
+                if not (state := self.state[matrix]):
+                    state["momentum"] = torch.zeros_like(matrix)
+                momentum = state["momentum"].lerp_(matrix.grad, 1 - _MOMENTUM)
                 update = _orthogonalise(matrix.grad.lerp(momentum, _MOMENTUM))
                 matrix.mul_(1 - group["lr"] * group["weight_decay"])
-                matrix.sub_(update, alpha=group["lr"] * _ADAM_SIZE * max(matrix.shape) ** 0.5)
+                matrix.addcmul_(update, group["lr"], value=-_ADAM_SIZE * max(matrix.shape) ** 0.5)
 
 
 def _orthogonalise(update: Tensor) -> Tensor:

@@ -65,18 +65,13 @@ class FrameNetwork(nn.Module):
         slow_taps: Sequence[int] = (),
         width: int = 96,
         layers: int = 2,
-        context: bool = False,
     ) -> None:
         super().__init__()
         self.classes, self.levelling = Classes(SOUNDS, tuple(voices)), levelling
         self.shape = {"inputs": inputs, "channels": channels, "taps": list(taps), "width": width, "layers": layers}
-        self.shape |= {"slow_channels": slow_channels, "slow_taps": list(slow_taps), "context": context}
+        self.shape |= {"slow_channels": slow_channels, "slow_taps": list(slow_taps)}
         self.convolutions = _convolutions(inputs, channels, taps)
         self.slow = _convolutions(2 * channels, slow_channels, slow_taps)
-        # The whole window's mean tells each step about the microphone and the background.
-        self.context = nn.Linear(inputs, inputs, bias=False) if context else None
-        if self.context:
-            nn.init.zeros_(self.context.weight)
         self.sgru = nn.ModuleList(
             SGRULayer(2 * width if index else slow_channels or channels, width, dropout=0.05, gain=0.5)
             for index in range(layers)
@@ -85,10 +80,7 @@ class FrameNetwork(nn.Module):
 
     def hidden(self, inputs: Tensor) -> Tensor:
         """Map (windows, steps, inputs) to (steps, windows, hidden)."""
-        inputs = inputs.transpose(0, 1).contiguous()
-        states = local = _through(
-            self.convolutions, inputs + self.context(inputs.mean(dim=0)) if self.context else inputs
-        )
+        states = local = _through(self.convolutions, inputs.transpose(0, 1).contiguous())
         if self.slow:
             even = nn.functional.pad(local, (0, 0, 0, 0, 0, len(local) % 2))
             states = _through(self.slow, torch.cat([even[::2], even[1::2]], dim=-1))
