@@ -28,6 +28,8 @@ def run_command(*arguments, stdin=b"", **options):
 def add_sound(container, samples, codec, rate=48_000, layout="mono", start=0.0):
     """Add a track of 16 kHz mono samples to a container, and return its packets."""
     stream = container.add_stream(codec, rate=rate, layout=layout)
+    if codec == "wmav2":  # It has no usual bit rate.
+        stream.codec_context.bit_rate = 48_000
     channels = np.tile(soxr.resample(samples.astype(np.float32), RATE, rate), (av.AudioLayout(layout).nb_channels, 1))
     frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(channels.T).reshape(1, -1), "flt", layout)
     frame.rate, frame.pts = rate, round(start * rate)

@@ -104,10 +104,25 @@ def streamable_m4a(samples, folder):
     return (folder / "memo.m4a").read_bytes()
 
 
-@pytest.mark.parametrize("kind", ["wav", "rf64", "aiff", "au", "flac", "mp3", "mkv", "m4a"])
+_STATING_THEIR_LENGTH = {
+    kind: KINDS[kind] for kind in ("wav", "rf64", "aiff", "au", "flac", "mp3", "mkv", "m4a", "avi")
+} | {
+    "caf": ("caf", "pcm_s16be"),
+    "w64": ("w64", "pcm_s16le"),
+    "wma": ("asf", "wmav2"),
+    "flv": ("flv", "aac"),
+}
+
+
+@pytest.mark.parametrize("codec", ["alac", "libmp3lame"])
+def test_a_whole_compressed_caf_file_has_no_damage(codec):
+    assert read(encode(tone(300, 20), "caf", codec, rate=RATE))[1].damaged_seconds == 0
+
+
+@pytest.mark.parametrize("kind", _STATING_THEIR_LENGTH)
 def test_a_file_that_was_cut_off_reports_what_is_missing(kind, tmp_path):
     noise = np.random.default_rng(0).normal(0, 0.1, 20 * RATE)
-    data = streamable_m4a(noise, tmp_path) if kind == "m4a" else encode(noise, *KINDS[kind], rate=RATE)
+    data = streamable_m4a(noise, tmp_path) if kind == "m4a" else encode(noise, *_STATING_THEIR_LENGTH[kind], rate=RATE)
     assert read(data)[1].damaged_seconds == 0
     cut = data[: len(data) // 2]
     audio = read(cut)[1]

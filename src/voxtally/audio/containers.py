@@ -57,12 +57,15 @@ def open_link(link: Link, sample_rate: float | None) -> av.container.InputContai
 def promised_seconds(link: Link, container: av.container.InputContainer, stream: av.AudioStream) -> float | None:
     """The time at which the track should end, where the file states it well enough to show that it was cut off."""
     is_exact = container.format.name in _COUNTED_FORMATS and container.duration_estimation_method == "stream"
+    is_plain = stream.codec_context.name.startswith("pcm_")
+    if stream.frames and stream.time_base and {"avi": link.is_cut, "caf": is_plain}.get(container.format.name):
+        return float(stream.frames * stream.time_base)  # FFmpeg shortens their duration to fit the file.
     if link.promised_seconds or not (link.is_cut or is_exact):
         return link.promised_seconds
     if not (stream.duration and stream.time_base):
         return (container.duration or 0) / av.time_base
     seconds = float(stream.duration * stream.time_base)
-    if is_exact and stream.codec_context.name.startswith("pcm_"):
+    if is_exact and is_plain:
         size = seconds * (stream.codec_context.bit_rate or 0) / 8
         return None if size > _UNKNOWN_SIZE else seconds
     late = float((stream.start_time or 0) * stream.time_base) - (container.start_time or 0) / av.time_base

@@ -1,6 +1,7 @@
 """Where a file ends by its own account, and where another that was joined to it begins."""
 
 import re
+import struct
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import IO, NamedTuple
@@ -30,6 +31,10 @@ OPENING_OR_TAG = OPENING + rb"|ID3[\x02-\x04]\0\0[\0-\x7f]{4}[A-Z]{2}"
 OGG_PAGE = re.compile(rb"OggS\0[\0-\x07](.{8})(.{4})", re.DOTALL)  # With its clock and its stream's serial number.
 OGG_PAGE_BYTES = 1 << 16  # At most.
 _OPENING_BYTES = 16
+_HEADER_BYTES = 1 << 13
+_WAVE64_FORMAT = rb"riff\x2e\x91.{10}(.{8}).*?fmt \xf3\xac.{26}(.{4})"
+_ASF_PROPERTIES = rb"\x30\x26\xb2\x75.*?\xa1\xdc\xab\x8c\x47\xa9.{34}(.{52})"
+_FLV_SIZE = rb"FLV\x01.*?\0\x08filesize\0(.{8})"
 _SCAN_BYTES = 1 << 18
 _MOST_CHUNKS = 10_000
 _TAGS = (b"ID3", b"TAG", b"APETAGEX")
@@ -66,7 +71,7 @@ def link_at(file: IO[bytes], offset: int, size: int, origin: float) -> Link:
 
 
 def _extent_of(file: IO[bytes], size: int) -> _Extent:
-    head = peek(file, 0, 256)
+    head = peek(file, 0, _HEADER_BYTES)
     if head[8:12] == b"WAVE" and head.startswith((b"RIFF", b"RF64")):
         return _of_wav(file, size)
     if head.startswith(b"RIFF") and head[8:12] == b"AVI " and head[4:8] not in (bytes(4), b"\xff" * 4):
@@ -76,11 +81,25 @@ def _extent_of(file: IO[bytes], size: int) -> _Extent:
     if head[4:8] == b"ftyp":
         return _Extent(_end_of_boxes(file, size))
     if head.startswith(b"\x1aE\xdf\xa3"):
-        return _Extent(_end_of_segment(head))
+        return _Extent(_end_of_segment(head[:256]))
     if head.startswith(b"OggS"):
         return _Extent(_end_of_ogg(file, size))
     if is_transport_stream(file) and (end := end_of_programmes(file, size)) < size:
         return _Extent(end)
+    stated = _stated_in_header(head)
+    return stated if size < (stated.end or 0) < 1 << 48 else _Extent()
+
+
+def _stated_in_header(head: bytes) -> _Extent:
+    """Of Wave64, Windows Media and Flash files, for which FFmpeg does not tell that they were cut off."""
+    if found := re.match(_WAVE64_FORMAT, head, re.DOTALL):
+        end, byte_rate = (int.from_bytes(field, "little") for field in found.groups())
+        return _Extent(end, seconds=end / byte_rate if byte_rate else None)
+    if found := re.match(_ASF_PROPERTIES, head, re.DOTALL):
+        end, ticks, preroll_ms, is_live = struct.unpack("<Q16xQ8xQI", found[1])
+        return _Extent() if is_live & 1 else _Extent(end, seconds=ticks / 1e7 - preroll_ms / 1e3)
+    if (found := re.match(_FLV_SIZE, head, re.DOTALL)) and 0 < (stated := struct.unpack(">d", found[1])[0]) < 1 << 48:
+        return _Extent(int(stated))
     return _Extent()
 
 
@@ -162,7 +181,7 @@ def _end_of_boxes(file: IO[bytes], size: int) -> int | None:
 
 def _end_of_ogg(file: IO[bytes], size: int) -> int | None:
     """Where the second link begins, if the last page is not one of the first link's streams."""
-    openers = list(takewhile(lambda page: page[0][5] == 2, OGG_PAGE.finditer(peek(file, 0, 1 << 13))))
+    openers = list(takewhile(lambda page: page[0][5] == 2, OGG_PAGE.finditer(peek(file, 0, _HEADER_BYTES))))
     tail = OGG_PAGE.findall(peek(file, max(size - OGG_PAGE_BYTES, 0), OGG_PAGE_BYTES))
     if not (openers and tail) or tail[-1][1] in {page[2] for page in openers}:
         return None
