@@ -63,6 +63,8 @@ def turn_of(record: Any, *, decimal_comma: bool = False) -> Turn:
     values = {column_key(str(key)): None if _is_missing(value) else value for key, value in record.items()}
     if isinstance(clock := values.get("timestamps"), Mapping):
         values |= {"start": clock.get("from"), "end": clock.get("to")}
+        if values.get("speaker") == "?":  # whisper.cpp could not tell.
+            del values["speaker"]
 
     def first(keys: tuple[str, ...]) -> Any:
         return next((values[key] for key in keys if key in values), None)
