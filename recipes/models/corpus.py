@@ -120,7 +120,9 @@ def _guessed_genders(rows: list[dict], classifier: LogisticRegression) -> dict[s
     return genders
 
 
-def load(held_out_corpora: tuple[str, ...] = HELD_OUT_CORPORA, percent: int = _HELD_OUT_PERCENT) -> tuple[Corpus, Corpus]:
+def load(
+    held_out_corpora: tuple[str, ...] = HELD_OUT_CORPORA, percent: int = _HELD_OUT_PERCENT
+) -> tuple[Corpus, Corpus]:
     """What to train on, and what is held out. Doubted labels are unknown in both."""
     rows, rooms = _analysed("speech"), [row["samples"] for row in _recordings("rooms")]
     classifier, doubted = _gender_classifier([row for row in rows if is_adult(row["age"])])

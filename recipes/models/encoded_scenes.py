@@ -58,7 +58,9 @@ def _windows(maker: SceneMaker, steps: int) -> Windows:
         for column in ([scene.allowed for scene in scenes], [scene.targets for scene in scenes])
     )
     inputs = varied_inputs(features, LEVELLING, rng)
-    return Windows(torch.from_numpy(inputs).half(), torch.from_numpy(mel).half(), allowed, targets.half(), allowed[..., :0])
+    return Windows(
+        torch.from_numpy(inputs).half(), torch.from_numpy(mel).half(), allowed, targets.half(), allowed[..., :0]
+    )
 
 
 def deliveries(corpus: Corpus, seed: int) -> Iterator[Windows]:

@@ -13,14 +13,14 @@ from voxtally.models.base import STEP_SAMPLES
 from voxtally.training.augmentation import backgrounds
 from voxtally.training.augmentation.acoustics import at_level, equalise, log_uniform, reverberate, transmit
 from voxtally.training.augmentation.corpus import Corpus, Voice
-from voxtally.training.augmentation.scenes import Scene
+from voxtally.training.augmentation.scenes import HOPS_PER_STEP, Scene
 from voxtally.training.augmentation.splicing import SceneMaker
-from voxtally.training.augmentation.targets import MUSIC, SONG
-from voxtally.training.augmentation.voice_changes import UNCHANGED, speak
+from voxtally.training.augmentation.targets import MUSIC, NOISE, SONG, SPEECH
+from voxtally.training.augmentation.voice_changes import UNCHANGED, Utterance, speak
 
 _CLIPS_PER_SPEAKER = {"emodb": 20}  # Otherwise three. Its few actors are the only raised voices.
 _PROGRAMMES, _ITEMS = 36, 6
-_SOUNDS = 60  # Of each kind.
+_REPLIES, _REPLY_STEPS, _PAUSE_STEPS = 160, 12, 5
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ class Trials:
     clean: list[np.ndarray]  # A clip for each voice, as it is,
     rough: list[np.ndarray]  # and a part of it in a room, over a background, through some channel.
     programmes: list[Scene]
+    replies: list[Scene]  # Half a second between two turns of the other gender. Only the reply has labels.
     sounds: list[np.ndarray]  # Short clips without speech.
 
 
@@ -36,19 +37,19 @@ def make_trials(held: Corpus) -> Trials:
     rng, counts, voices = np.random.default_rng(0), Counter(), []
     for voice in held.voices:
         counts[voice.speaker] += 1
-        if (voice.female is not None and counts[voice.speaker] <= _CLIPS_PER_SPEAKER.get(voice.corpus, 3)) or voice.child:
+        if (
+            voice.female is not None and counts[voice.speaker] <= _CLIPS_PER_SPEAKER.get(voice.corpus, 3)
+        ) or voice.child:
             voices.append(voice)
-    laughs = [laugh.samples for laugh in held.laughs]
-    sounds = [
-        backgrounds.recorded(kind, 4 * SAMPLE_RATE, 1.1, rng)
-        for kind in (held.songs, held.music, held.noises, laughs)
-        for _ in range(_SOUNDS)
-    ]
+    # About as common as they are in broadcasts.
+    kinds = ((held.songs, 70), (held.music, 70), (held.noises, 80), ([laugh.samples for laugh in held.laughs], 20))
+    sounds = [backgrounds.recorded(kind, 4 * SAMPLE_RATE, 1.1, rng) for kind, count in kinds for _ in range(count)]
     return Trials(
         voices,
         [voice.samples[: 6 * SAMPLE_RATE] for voice in voices],
         [_roughened(voice, held, rng) for voice in voices],
         [Scene.join([_item(held, rng) for _ in range(_ITEMS)]) for _ in range(_PROGRAMMES)],
+        [_reply(voices, bool(number % 2), rng) for number in range(_REPLIES)],
         [at_level(sound, -26) for sound in sounds],
     )
 
@@ -60,6 +61,25 @@ def _roughened(voice: Voice, held: Corpus, rng: np.random.Generator) -> np.ndarr
         samples = reverberate(samples, held.rooms, rng)
     background = backgrounds.noise if rng.random() < 0.6 else backgrounds.music
     return at_level(transmit(samples + at_level(background(held, len(samples), rng), -rng.uniform(3, 35)), rng), -26)
+
+
+def _reply(voices: list[Voice], is_female: bool, rng: np.random.Generator) -> Scene:
+    def said(female: bool, steps: int) -> Utterance:
+        """The loudest stretch of a clip."""
+        alike = [voice for voice in voices if voice.female is female and len(voice.samples) > 3 * SAMPLE_RATE]
+        whole, hops = speak(alike[rng.integers(len(alike))], 6, UNCHANGED, rng), steps * HOPS_PER_STEP
+        level = np.square(whole.samples).reshape(len(whole.active), -1).mean(axis=1)
+        first = int(np.convolve(level, np.ones(hops), "valid").argmax())
+        return whole[first : first + hops]
+
+    host, reply = said(not is_female, 60), said(is_female, _REPLY_STEPS)
+    pause = np.zeros(_PAUSE_STEPS * STEP_SAMPLES, np.float32)
+    samples = np.concatenate([host.samples, pause, reply.samples, pause, host.samples])
+    scene = Scene.of(
+        at_level(samples + at_level(backgrounds.hiss(len(samples), rng), -rng.uniform(20, 50)), -26), NOISE
+    )
+    scene.label(reply, 60 + _PAUSE_STEPS, SPEECH)
+    return scene
 
 
 def _item(held: Corpus, rng: np.random.Generator) -> Scene:

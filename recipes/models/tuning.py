@@ -21,17 +21,18 @@ from voxtally.results import SEGMENT_LABELS, SPEECH_LABELS
 from voxtally.training.augmentation.targets import FEMALE, SPEECH
 from voxtally.training.calibration import balanced_log_loss
 
-# In order of preference: cheap changes keep short replies, and real talk is less clear than the trials' read speech.
+# In order of preference, for values that do equally well.
 _GRID = {
-    "activity_bias": (0.5, 0.0, -0.5),
+    "activity_bias": (0.0, 0.5, -0.5),
     "activity_change": (4.0, 3.0, 6.0, 2.0, 9.0),
-    "speech_bias": (1.5, 1.0, 0.5, 0.0, -0.5),
+    "speech_bias": (1.0, 0.5, 1.5, 0.0),
     "speech_change": (40.0, 20.0, 80.0, 10.0),
     "music_distrust": (0.0, 0.25, 0.5, 1.0),
-    "voice_change": (12.0, 20.0, 30.0, 45.0),
-    "voice_change_in_pause": (6.0, 9.0, 12.0, 20.0),
+    "voice_change": (30.0, 45.0, 20.0, 12.0),
+    "voice_change_in_pause": (12.0, 9.0, 16.0, 6.0, 20.0),
 }
-_AS_GOOD = 0.005  # The trials are too few to tell errors apart that differ by less.
+_FEMALE, _MALE = SEGMENT_LABELS.index("female"), SEGMENT_LABELS.index("male")
+_AS_GOOD = 0.001  # The trials are too few to tell errors apart that differ by less.
 _PAUSES = (0.3, Options.min_pause)  # The shorter shows errors that the default would bridge.
 _COLLAR_STEPS = 2  # References differ by this much on where speech ends.
 _WOMEN_TAKEN_FOR_CHILDREN = 0.004  # Of the roughened clips and the clean ones. It is the worse mistake.
@@ -43,13 +44,13 @@ class Heard:
 
     clips: list[Frames]  # The clean ones, then the rough.
     programmes: list[Frames]
+    replies: list[Frames]
     sounds: list[Frames]
 
 
 def hear(trials: Trials, frames_of: Callable[[Sequence[np.ndarray]], list]) -> Heard:
-    return Heard(
-        *map(frames_of, ([*trials.clean, *trials.rough], [one.samples for one in trials.programmes], trials.sounds))
-    )
+    scenes = ([one.samples for one in group] for group in (trials.programmes, trials.replies))
+    return Heard(*map(frames_of, ([*trials.clean, *trials.rough], *scenes, trials.sounds)))
 
 
 def frames_by(model: Model) -> Callable[[Sequence[np.ndarray]], list[Frames]]:
@@ -61,14 +62,13 @@ def frames_by(model: Model) -> Callable[[Sequence[np.ndarray]], list[Frames]]:
 
 def frame_error(model: Model, trials: Trials, heard: Heard) -> float:
     """Missed, false and wrongly labelled frames over the frames of speech."""
-    female, male = SEGMENT_LABELS.index("female"), SEGMENT_LABELS.index("male")
     errors = speech = 0
     for min_pause, (scene, frames) in product(_PAUSES, zip(trials.programmes, heard.programmes, strict=True)):
         pipeline = Pipeline(model, Options(min_pause=min_pause))
         labels = label_frames(pipeline.voices(frames), pipeline.options.confidence)
         gender, may_be_speech = scene.targets[:, FEMALE], scene.allowed[:, SPEECH]
         known = (gender != 0) & may_be_speech & (scene.allowed.sum(axis=1) == 1)
-        errors += np.count_nonzero(known & (labels != np.where(gender > 0, female, male)))
+        errors += np.count_nonzero(known & (labels != np.where(gender > 0, _FEMALE, _MALE)))
         bridged = may_be_speech | binary_closing(may_be_speech, np.ones(round(min_pause / STEP_SECONDS)))
         # Song that was made from speech is no test of anything real.
         is_excused = binary_dilation(bridged | (gender != 0), iterations=_COLLAR_STEPS)
@@ -81,10 +81,32 @@ def _false_speech(model: Model, heard: Heard) -> float:
     return float(np.mean([Pipeline(model).voices(frames).is_speech.mean() for frames in heard.sounds]))
 
 
+def _labels(model: Model, frames: Frames) -> np.ndarray:
+    return label_frames(Pipeline(model).voices(frames), Options.confidence)
+
+
+def _replies_lost(model: Model, trials: Trials, heard: Heard) -> float:
+    lost = []
+    for scene, frames in zip(trials.replies, heard.replies, strict=True):
+        gender = scene.targets[:, FEMALE]
+        lost += list((_labels(model, frames) != np.where(gender > 0, _FEMALE, _MALE))[gender != 0])
+    return float(np.mean(lost))
+
+
+def _turns_lost(model: Model, trials: Trials, heard: Heard) -> float:
+    """The share of an adult's clip that has another label for speech, or all of it if none is found."""
+    lost = []
+    for voice, frames in zip(trials.voices * 2, heard.clips, strict=True):
+        if voice.female is not None:
+            spoken = (labels := _labels(model, frames))[labels < len(SPEECH_LABELS)]
+            lost.append(np.mean(spoken != (_FEMALE if voice.female else _MALE)) if len(spoken) else 1)
+    return float(np.mean(lost))
+
+
 def _overall_error(model: Model, trials: Trials, heard: Heard) -> float:
-    """Of the programmes, plus the clips in which no speech is found, plus the false speech in other sounds."""
-    unheard = np.mean([not Pipeline(model).voices(frames).weight.any() for frames in heard.clips])
-    return frame_error(model, trials, heard) + unheard + _false_speech(model, heard)
+    """Weighted by how much of a broadcast is like each: most is plain turns, and a little is lively or no speech."""
+    lively = 0.3 * frame_error(model, trials, heard) + 0.03 * _replies_lost(model, trials, heard)
+    return _turns_lost(model, trials, heard) + lively + 0.3 * _false_speech(model, heard)
 
 
 def _mean_outputs(model: Model, heard: Heard) -> tuple[np.ndarray, np.ndarray]:
@@ -142,6 +164,8 @@ def score(model: Model, trials: Trials, heard: Heard) -> dict[str, float]:
         "rough men": wrong[men & ~is_clean].mean(),
         "unheard": np.mean(seconds < 0.01),
         "frames": frame_error(model, trials, heard),
+        "turns": _turns_lost(model, trials, heard),
+        "replies": _replies_lost(model, trials, heard),
         "false speech": _false_speech(model, heard),
     }
     if len(logits) > 1:

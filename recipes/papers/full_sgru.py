@@ -9,7 +9,7 @@ from corpus import DEV, adults
 from publishing import Run, name_of, percent
 
 from voxtally import UtteranceSettings
-from voxtally.analysis.frames import sigmoid
+from voxtally.models.declarations import sigmoid
 from voxtally.evaluation.clips import score_clips
 from voxtally.evaluation.intervals import Estimate
 from voxtally.models.utterance import UtteranceModel

@@ -6,7 +6,7 @@ import pytest
 from support import FEMALE_CLIP, MALE_CLIP, RATE
 
 import voxtally
-from voxtally.analysis.frames import sigmoid
+from voxtally.models.declarations import sigmoid
 
 
 @pytest.mark.parametrize("model", ["default", "tree"])

@@ -9,15 +9,11 @@ import numpy as np
 from voxtally.features.frontend import frame_power
 from voxtally.features.pitch import pitch_curves
 from voxtally.models.base import STEP_SECONDS, Window
-from voxtally.models.declarations import Classes
+from voxtally.models.declarations import Classes, sigmoid
 from voxtally.results import Tabular
 
 _COLUMNS = ("female", "male", "music", "noise", "level", "pitch")
 _DECIMALS = {"time": 3, "level": 1, "pitch": 1}
-
-
-def sigmoid(logit: np.ndarray | float) -> np.ndarray:
-    return np.asarray(0.5 + 0.5 * np.tanh(0.5 * logit))
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voxtally.analysis.frames import Frames, sigmoid
+from voxtally.analysis.frames import Frames
 from voxtally.analysis.pipeline import Pipeline
 from voxtally.analysis.smoothing import label_frames, label_speech
 from voxtally.analysis.verdicts import Evidence
@@ -12,6 +12,7 @@ from voxtally.audio.pcm import LiveAudio, Samples
 from voxtally.features.frontend import FEATURE_COUNT, MARGIN, frame_features
 from voxtally.features.pitch import median_pitch
 from voxtally.models.base import STEP_SAMPLES, STEP_SECONDS, Window
+from voxtally.models.declarations import sigmoid
 from voxtally.models.loading import ModelChoice, load_model
 from voxtally.options import Options
 from voxtally.results import SEGMENT_LABELS, SPEECH_LABELS, female_share

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voxtally.analysis.frames import Frames, sigmoid
+from voxtally.analysis.frames import Frames
 from voxtally.analysis.pipeline import Pipeline
 from voxtally.analysis.timelines import build_timeline
 from voxtally.audio.reader import Audio
 from voxtally.models.base import STEP_SAMPLES, Model, Window
+from voxtally.models.declarations import sigmoid
 from voxtally.results import Timeline
 
 _PEAKS_IN_STEP = 4

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from voxtally.analysis.frames import Frames, sigmoid
+from voxtally.analysis.frames import Frames
 from voxtally.analysis.pipeline import Pipeline
 from voxtally.analysis.runs import absorb_short_runs, run_lengths, run_starts
 from voxtally.analysis.smoothing import label_frames
 from voxtally.audio.reader import Audio
 from voxtally.models.base import STEP_SECONDS
+from voxtally.models.declarations import sigmoid
 from voxtally.results import LABELS, SEGMENT_LABELS, Segment, Timeline
 
 _IS_SPEECH = [label.is_speech for label in LABELS.values()]

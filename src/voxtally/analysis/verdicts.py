@@ -6,13 +6,14 @@ from itertools import zip_longest
 
 import numpy as np
 
-from voxtally.analysis.frames import Frames, sigmoid
+from voxtally.analysis.frames import Frames
 from voxtally.analysis.pipeline import Pipeline
 from voxtally.analysis.smoothing import Voices
 from voxtally.audio.reader import Audio
 from voxtally.errors import AudioError
 from voxtally.features.pitch import median_pitch
 from voxtally.models.base import STEP_SECONDS, Model
+from voxtally.models.declarations import sigmoid
 from voxtally.results import SEGMENT_LABELS, Clip
 
 _CLEAR_PROBABILITY = float(sigmoid(2.5))  # A run this sure counts towards `mixed`,

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voxtally.analysis.frames import sigmoid
 from voxtally.analysis.pipeline import Pipeline
 from voxtally.batch.analyses import ClipJob
 from voxtally.batch.runner import run_job
 from voxtally.datasets.examples import Example
 from voxtally.evaluation.clips import forced_choices
 from voxtally.features import acoustic
+from voxtally.models.declarations import sigmoid
 from voxtally.models.tree import TreeModel
 from voxtally.options import Resources
 

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from voxtally.models.base import STEP_SAMPLES, Model, Window
+from voxtally.models.declarations import sigmoid
 from voxtally.models.file import ModelFile
 from voxtally.models.loading import load_model
 from voxtally.models.network import Layers, own_inputs
@@ -56,10 +57,11 @@ class Accurate(Model):
 
     def opinions(self, windows: Sequence[Window]) -> list[tuple[np.ndarray, np.ndarray, Speakers]]:
         """For each window, what the head, the first pass and the segmentation make of it."""
-        levelling = self.file.settings["levelling"]
-        head = self._head([head_inputs(self._encoder, window, levelling) for window in windows])
+        levelling, sounds = self.file.settings["levelling"], list(map(_whole_steps, windows))
+        pairs = zip(windows, sounds, strict=True)
+        head = self._head([np.hstack([own_inputs(window, levelling), self._encoder(sound)]) for window, sound in pairs])
         first = [np.asarray(window.first_logits) for window in windows]
-        return list(zip(head, first, self._segmentation(list(map(_whole_steps, windows))), strict=True))
+        return list(zip(head, first, self._segmentation(sounds), strict=True))
 
     def fuse(self, head: np.ndarray, first: np.ndarray, speakers: Speakers) -> np.ndarray:
         fusion, position, sounds = self.fusion, self.classes.position, len(self.classes.sounds)
@@ -72,7 +74,7 @@ class Accurate(Model):
         logits[:, position["speech"]] += shift
         logits[:, position["song"]] += shift.clip(min=0)
 
-        voices, trust = logits[:, sounds:], 0.5 + 0.5 * np.tanh(self._voice_logit(logits) / 2)
+        voices, trust = logits[:, sounds:], sigmoid(self._voice_logit(logits))
         weights = speakers.alone * trust[:, None]
         means = weights.T @ voices / (weights.sum(axis=0)[:, None] + 1e-3)
         voices += fusion.pooling * (speakers.alone @ means - speakers.alone.sum(axis=1, keepdims=True) * voices)
@@ -82,10 +84,6 @@ class Accurate(Model):
         is_voice = np.isin(self.classes.sounds, ("speech", "song"))
         sounds = logits[:, : len(is_voice)]
         return np.logaddexp.reduce(sounds[:, is_voice], axis=1) - np.logaddexp.reduce(sounds[:, ~is_voice], axis=1)
-
-
-def head_inputs(encoder: Encoder, window: Window, levelling: str) -> np.ndarray:
-    return np.hstack([own_inputs(window, levelling), encoder(_whole_steps(window))])
 
 
 def _whole_steps(window: Window) -> np.ndarray:

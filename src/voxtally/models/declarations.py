@@ -14,6 +14,10 @@ _RULED_OUT = -20.0
 _NEEDED_SOUNDS = {"speech", "song", "music", "noise"}
 
 
+def sigmoid(logit: np.ndarray | float) -> np.ndarray:
+    return np.asarray(0.5 + 0.5 * np.tanh(0.5 * logit))
+
+
 @dataclass(frozen=True)
 class Classes:
     """The names of a model's outputs for each step, sounds first."""

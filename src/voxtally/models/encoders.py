@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from voxtally.models.declarations import sigmoid
 from voxtally.models.sgru import SGRULayer
 
 CNN_TAPS = 5
@@ -79,14 +80,10 @@ def _run_both_ways(
     return np.concatenate([states[1:, :batch], states[1:, batch:][mirrored]], axis=-1)
 
 
-def _gate(values: np.ndarray) -> np.ndarray:
-    return 1 / (1 + np.exp(-values))
-
-
 def _gru_step(drive: np.ndarray, recurrent: np.ndarray, state: np.ndarray) -> np.ndarray:
     """PyTorch's form, which applies the reset gate after the recurrent matrix. Updates `state`."""
     gates = 2 * state.shape[1]
-    reset, keep = np.hsplit(_gate(drive[:, :gates] + recurrent[:, :gates]), 2)
+    reset, keep = np.hsplit(sigmoid(drive[:, :gates] + recurrent[:, :gates]), 2)
     state[:] = keep * state + (1 - keep) * np.tanh(drive[:, gates:] + reset * recurrent[:, gates:])
     return state
 
@@ -94,8 +91,8 @@ def _gru_step(drive: np.ndarray, recurrent: np.ndarray, state: np.ndarray) -> np
 def _lstm_step(drive: np.ndarray, recurrent: np.ndarray, memory: np.ndarray) -> np.ndarray:
     """Updates `memory`."""
     admit, keep, candidate, emit = np.hsplit(drive + recurrent, 4)
-    memory[:] = _gate(keep) * memory + _gate(admit) * np.tanh(candidate)
-    return _gate(emit) * np.tanh(memory)
+    memory[:] = sigmoid(keep) * memory + sigmoid(admit) * np.tanh(candidate)
+    return sigmoid(emit) * np.tanh(memory)
 
 
 def summarise(pieces: Sequence[np.ndarray]) -> np.ndarray:

@@ -74,7 +74,8 @@ def converse(corpus: Corpus, changes: VoiceChanges, steps: int, rng: np.random.G
         scene.samples *= np.exp(rng.uniform(0, 0.8) * smooth_noise(rng, steps, 25), dtype=np.float32).repeat(
             STEP_SAMPLES
         )
-    for sounds, chance, kinds in ((corpus.murmurs, 0.2, (SPEECH,)), (corpus.laughs + corpus.shouts, 0.15, (SPEECH, NOISE))):
+    outbursts = corpus.laughs + corpus.shouts
+    for sounds, chance, kinds in ((corpus.murmurs, 0.2, (SPEECH,)), (outbursts, 0.15, (SPEECH, NOISE))):
         if sounds and rng.random() < chance:
             said = exclaim(sounds[rng.integers(len(sounds))], rng)
             pauses = np.flatnonzero(~scene.allowed[:, SPEECH])

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from voxtally.analysis.frames import sigmoid
 from voxtally.datasets.manifests import ManifestSource
 from voxtally.errors import FormatError
 from voxtally.evaluation.clips import clip_error
 from voxtally.evaluation.predictions import StageProgress, no_progress
+from voxtally.models.declarations import sigmoid
 from voxtally.models.file import ModelFile
 from voxtally.models.utterance import UtteranceModel
 from voxtally.storage.locations import StrPath
