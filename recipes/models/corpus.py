@@ -5,8 +5,8 @@ import zlib
 from collections import Counter, defaultdict
 from pathlib import Path
 
-import numpy as np
 import joblib
+import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold, cross_val_predict
 

@@ -1,4 +1,4 @@
-"""A steady supply of scenes: every core makes them, and they wait in a pool, with what Whisper's encoder made of them."""
+"""An endless supply of scenes. Every core makes them, and they wait in a pool beside what Whisper made of them."""
 
 import os
 from collections.abc import Callable, Iterator

@@ -9,9 +9,9 @@ from corpus import DEV, adults
 from publishing import Run, name_of, percent
 
 from voxtally import UtteranceSettings
-from voxtally.models.declarations import sigmoid
 from voxtally.evaluation.clips import score_clips
 from voxtally.evaluation.intervals import Estimate
+from voxtally.models.declarations import sigmoid
 from voxtally.models.utterance import UtteranceModel
 from voxtally.training.preparation import Prepared, add_values, mfcc_inputs
 from voxtally.training.splits import hold_out

@@ -171,7 +171,7 @@ def test_every_source_gives_the_same_turns(kind):
     [
         '{"text": " Hi", "segments": [{"id": 0, "seek": 0, "start": 0.5, "end": 3.0, "text": " Hi", "tokens": [1]}]}',
         '{"transcription": [{"timestamps": {"from": "00:00:00,500", "to": "00:00:03,000"}, "text": " Hi"}]}',
-        '{"params": {"language": "en"}, "transcription": [{"timestamps": {"from": "00:00:00,500", "to": "00:00:03,000"},'
+        '{"params": {}, "transcription": [{"timestamps": {"from": "00:00:00,500", "to": "00:00:03,000"},'
         ' "offsets": {"from": 500, "to": 3000}, "text": " Hi", "speaker": "?"}]}',
         "start\tend\ttext\n500\t3000\tHi\n",
         "start\tend\ttext\n0.5\t3\tHi\n",
