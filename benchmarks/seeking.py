@@ -14,6 +14,7 @@ from pathlib import Path
 from inputs import ROOT, recording
 from measure import VOXTALLY, run, table
 from pages import publish
+from servers import Server, form
 from threadpoolctl import threadpool_limits
 
 import voxtally
@@ -41,6 +42,17 @@ def _call_seconds(path: Path, start: float) -> float:
     return sorted(costs)[len(costs) // 2]
 
 
+def _served_seconds(path: Path, start: float) -> float:
+    """The server's, which receives the whole hour either way."""
+    body = form(path.read_bytes(), start=start, end=start + 10)
+    with Server() as server:
+        server.client().ask("/api/segment", body)
+        began = server.cpu_seconds()
+        for _ in range(5):
+            assert server.client().ask("/api/segment", body)["segments"][0]["start"] == start
+        return (server.cpu_seconds() - began) / 5
+
+
 def _pair(first: float, second: float, digits: int = 2) -> list[str]:
     return [f"{first:.{digits}f}", f"{second:.{digits}f} ({second / first:.1f})"]
 
@@ -52,8 +64,10 @@ def last_seconds() -> str:
         with threadpool_limits(1):
             calls = [_call_seconds(path, start) for start in starts]
         commands = [run([*VOXTALLY, "segment", path, "--start", at, "--end", at + 10], 5).cpu for at in starts]
-        rows.append([name, *_pair(*calls, digits=3), *_pair(*commands)])
-    return table(["An hour of", "Library, first 10 s", "Last 10 s", "Command, first 10 s", "Last 10 s"], rows)
+        served = [_served_seconds(path, start) for start in starts]
+        rows.append([name, *_pair(*calls, digits=3), *_pair(*commands), *_pair(*served)])
+    columns = [title for way in ("Library", "Command", "HTTP") for title in (f"{way}, first 10 s", "Last 10 s")]
+    return table(["An hour of", *columns], rows)
 
 
 def _label_seconds(folder: Path, name: str, rows: list[dict[str, object]]) -> float:

@@ -15,9 +15,10 @@ from websockets.sync.client import connect
 _MESSAGES_IN_SECOND = 12.5  # As the page sends them.
 
 
-def form(data: bytes) -> bytes:
-    head = b'--voxtally-boundary\r\nContent-Disposition: form-data; name="file"; filename="audio"\r\n\r\n'
-    return head + data + b"\r\n--voxtally-boundary--\r\n"
+def form(data: bytes, **options: object) -> bytes:
+    part = '--voxtally-boundary\r\nContent-Disposition: form-data; name="{}"{}\r\n\r\n'.format
+    fields = "".join(f"{part(name, '')}{value}\r\n" for name, value in options.items())
+    return (fields + part("file", '; filename="audio"')).encode() + data + b"\r\n--voxtally-boundary--\r\n"
 
 
 class Client(http.client.HTTPConnection):

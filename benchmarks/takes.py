@@ -52,15 +52,15 @@ def figures(gender: str) -> dict[str, str]:
     typical, held_out = [take for _, take in voices("train", gender, 100)], voices("dev", gender, 40)
     gaps = [abs(take.resonance / praat_resonance(clip, take, PRAAT_CEILINGS[gender]) - 1) for clip, take in held_out]
     parselmouth.praat.run("random_initializeWithSeedUnsafelyButPredictably(0)")  # Its resynthesis is partly random.
-    ranks = [rank_correlation(clip) for clip, _ in held_out[:5]]
+    ranks = [rank_correlation(clip) for clip, _ in held_out[5:20]]  # The figure was designed on the first five.
     low, high = np.percentile([take.position for _, take in held_out], [10, 90])
     return {
         "Median pitch, training speakers": f"{np.median([take.clip.median_f0 for take in typical]):.0f} Hz",
         "Median resonance, training speakers": f"{np.median([take.resonance for take in typical]):,.0f} Hz",
         "Position of the middle 80 % of other speakers": f"{low:.0f} to {high:.0f}",
         "Resonance against Praat's at its advised ceiling: median difference": f"{np.median(gaps):.1%}",
-        "Position against pitch shifted from 113 to 169 Hz in 20 steps: least rank correlation of 5 voices": (
-            f"{min(ranks):.2f}"
+        "Position against pitch shifted from 113 to 169 Hz in 20 steps: voices with a rank correlation of 0.9 or more": (
+            f"{sum(rank >= 0.9 for rank in ranks)} of {len(ranks)}"
         ),
     }
 
