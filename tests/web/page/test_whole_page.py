@@ -11,14 +11,17 @@ from page_support import (
     add,
     button,
     chosen,
+    downloaded,
     open_tab,
     reload,
+    share,
     shown,
 )
 from playwright.sync_api import expect
 from support import ROOT
 from web_support import StandIn, serving
 
+import voxtally
 from voxtally.results import LABELS, Label
 
 
@@ -54,6 +57,15 @@ def test_a_childs_voice_shows_everywhere(blank, dialogue):
         button(blank, "Start listening").click()
         expect(shown(blank, "label")).to_have_text(title)
         expect(blank.locator("#meeting [data-seconds=child]")).not_to_have_text("0.0 s")
+
+
+def test_recordings_can_be_judged_by_the_real_accurate_model(page, dialogue, accurate):
+    shown(page, "model").select_option("accurate")
+    add(page, chosen("talk.wav", dialogue))
+    timeline = voxtally.segment(dialogue, model=accurate)
+    expect(shown(page, "share")).to_have_text(share(timeline.female_share))
+    page.get_by_label("Export format").select_option("json")
+    assert json.loads(downloaded(page, "Export")[1])["model"] == accurate.info
 
 
 def test_a_new_label_needs_no_change_to_the_page(blank, address, dialogue, monkeypatch):
