@@ -1,0 +1,92 @@
+"""Tune the networks that train.py has left on held-out speakers, and put both models in the package.
+
+    python recipes/models/tune.py
+
+It takes about ten minutes on one core. `accurate` is joined with `default`, so it is tuned after it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+
+import corpus
+import numpy as np
+import scoring
+from tqdm import tqdm
+from trials import Trials, make_trials
+
+from voxtally.analysis.frames import Frames
+from voxtally.analysis.pipeline import Pipeline
+from voxtally.models.accurate import KIND, Accurate, Fusion
+from voxtally.models.file import ModelFile
+from voxtally.models.network import Network
+from voxtally.models.pretrained import files
+
+FUSION = Fusion(
+    first_pass_sounds=0.15, first_pass_voices=0.35, segmentation_for=0.5, segmentation_against=0.5, pooling=0.5
+)
+# In order of preference. The segmentation is there for real conversation, of which the trials hold none.
+_GRID = {
+    "segmentation_against": (1.0, 0.85, 0.7, 0.5),
+    "segmentation_for": (0.7, 0.5, 0.3),
+    "first_pass_sounds": (0.3, 0.15, 0.5),
+    "first_pass_voices": (0.5, 0.35, 0.2),
+    "pooling": (0.5, 0.25, 0.0),
+}
+
+
+def tune_default(file: ModelFile, trials: Trials) -> ModelFile:
+    model = Network(file)
+    return scoring.tuned(model, trials, scoring.hear(trials, scoring.frames_by(model)))
+
+
+def as_accurate(head: ModelFile) -> ModelFile:
+    provenance = head.provenance | {"pretrained": [files.WHISPER.url, files.SEGMENTATION.url]}
+    return replace(head, kind=KIND, settings=head.settings | {"fusion": asdict(FUSION)}, provenance=provenance)
+
+
+def hear_opinions(model: Accurate, trials: Trials) -> scoring.Heard:
+    """Each recording's windows with their opinions, so that every fusion can be tried on one pass."""
+
+    def opinions_of(recordings: Sequence[np.ndarray]) -> list[list]:
+        found = []
+        for samples in tqdm(recordings, mininterval=30):
+            windows = Pipeline(model).first_look(list(Pipeline(model).windows([samples])))
+            found.append(list(zip(windows, model.opinions(windows), strict=True)))
+        return found
+
+    return scoring.hear(trials, opinions_of)
+
+
+def fused(model: Accurate, opinions: scoring.Heard) -> scoring.Heard:
+    def frames(pairs: list) -> Frames:
+        windows, logits = [window for window, _ in pairs], [model.fuse(*parts) for _, parts in pairs]
+        return Frames.join(model.classes, Frames.of_windows(model.classes, windows, logits, with_pitch=False))
+
+    return scoring.Heard(*(list(map(frames, group)) for group in vars(opinions).values()))
+
+
+def tune_accurate(file: ModelFile, trials: Trials, opinions: scoring.Heard | None = None) -> ModelFile:
+    model = Accurate(file)
+    opinions = opinions or hear_opinions(model, trials)
+    for name, values in _GRID.items():
+        fusion, losses = model.fusion, {}
+        for value in values:
+            model.fusion = replace(fusion, **{name: value})
+            scoring.calibrate(model, trials, heard := fused(model, opinions))
+            print(name, value, scores := scoring.score(model, trials, heard))
+            losses[value] = scores["loss"] + (scores["frames"] + scores["unheard"]) / 100
+        model.fusion = replace(fusion, **{name: scoring.preferred(losses)})
+    file = scoring.tuned(model, trials, fused(model, opinions))
+    return replace(file, settings=file.settings | {"fusion": asdict(model.fusion), "first_pass": model.first_pass.info})
+
+
+def _untuned(name: str) -> ModelFile:
+    """In half precision, which halves the file and changes no answer."""
+    file = ModelFile.read(corpus.WORK / f"{name}.safetensors")
+    return replace(file, weights={key: one.astype("f2") if one.ndim == 2 else one for key, one in file.weights.items()})
+
+
+if __name__ == "__main__":
+    trials = make_trials(corpus.load()[1])
+    tune_default(_untuned("default"), trials).save(corpus.SHIPPED / "default.safetensors")
+    tune_accurate(as_accurate(_untuned("accurate")), trials).save(corpus.SHIPPED / "accurate.safetensors")
