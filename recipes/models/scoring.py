@@ -28,14 +28,14 @@ _GRID = {
     "speech_bias": (1.0, 0.5, 1.5, 0.0),
     "speech_change": (40.0, 20.0, 80.0, 10.0),
     "music_distrust": (0.0, 0.25, 0.5, 1.0),
-    "voice_change": (30.0, 45.0, 20.0, 12.0),
-    "voice_change_in_pause": (12.0, 9.0, 16.0, 6.0, 20.0),
+    "voice_change_in_pause": (12.0, 9.0, 6.0, 4.0),
+    "voice_change": (30.0, 20.0, 12.0),
 }
 _FEMALE, _MALE = SEGMENT_LABELS.index("female"), SEGMENT_LABELS.index("male")
 _AS_GOOD = 0.001  # The trials are too few to tell errors apart that differ by less.
 _PAUSES = (0.3, Options.min_pause)  # The shorter shows errors that the default would bridge.
 _COLLAR_STEPS = 2  # References differ by this much on where speech ends.
-_WOMEN_TAKEN_FOR_CHILDREN = 0.004  # Of the roughened clips and the clean ones. It is the worse mistake.
+_WOMEN_TAKEN_FOR_CHILDREN = 0.005  # Of the roughened clips and the clean ones. It is the worse mistake.
 
 
 @dataclass(frozen=True)
@@ -43,13 +43,14 @@ class Heard:
     """A model's frames for each recording of the trials."""
 
     clips: list[Frames]  # The clean ones, then the rough.
+    long_turns: list[Frames]
     programmes: list[Frames]
     replies: list[Frames]
     sounds: list[Frames]
 
 
 def hear(trials: Trials, frames_of: Callable[[Sequence[np.ndarray]], list]) -> Heard:
-    scenes = ([one.samples for one in group] for group in (trials.programmes, trials.replies))
+    scenes = ([one.samples for one in group] for group in (trials.long_turns, trials.programmes, trials.replies))
     return Heard(*map(frames_of, ([*trials.clean, *trials.rough], *scenes, trials.sounds)))
 
 
@@ -94,19 +95,19 @@ def _replies_lost(model: Model, trials: Trials, heard: Heard) -> float:
 
 
 def _turns_lost(model: Model, trials: Trials, heard: Heard) -> float:
-    """The share of an adult's clip that has another label for speech, or all of it if none is found."""
+    """The share of an adult's long turn that has another label for speech, or all of it if none is found."""
     lost = []
-    for voice, frames in zip(trials.voices * 2, heard.clips, strict=True):
-        if voice.female is not None:
-            spoken = (labels := _labels(model, frames))[labels < len(SPEECH_LABELS)]
-            lost.append(np.mean(spoken != (_FEMALE if voice.female else _MALE)) if len(spoken) else 1)
+    for voice, frames in zip(trials.long_turns, heard.long_turns, strict=True):
+        spoken = (labels := _labels(model, frames))[labels < len(SPEECH_LABELS)]
+        lost.append(np.mean(spoken != (_FEMALE if voice.female else _MALE)) if len(spoken) else 1)
     return float(np.mean(lost))
 
 
 def _overall_error(model: Model, trials: Trials, heard: Heard) -> float:
     """Weighted by how much of a broadcast is like each: most is plain turns, and a little is lively or no speech."""
-    lively = 0.3 * frame_error(model, trials, heard) + 0.03 * _replies_lost(model, trials, heard)
-    return _turns_lost(model, trials, heard) + lively + 0.3 * _false_speech(model, heard)
+    unheard = np.mean([not Pipeline(model).voices(frames).weight.any() for frames in heard.clips])
+    lively = 0.15 * frame_error(model, trials, heard) + 0.04 * _replies_lost(model, trials, heard)
+    return _turns_lost(model, trials, heard) + lively + 0.3 * (unheard + _false_speech(model, heard))
 
 
 def _mean_outputs(model: Model, heard: Heard) -> tuple[np.ndarray, np.ndarray]:
@@ -135,7 +136,7 @@ def calibrate(model: Model, trials: Trials, heard: Heard) -> None:
     if "child" in model.classes.voices:
         child = Calibration(1.0, 0.3)
         threshold = np.quantile(child(means[1], seconds)[women], 1 - _WOMEN_TAKEN_FOR_CHILDREN)
-        model.calibration["child"] = replace(child, bias=round(-max(float(threshold), 0.5), 3))
+        model.calibration["child"] = replace(child, bias=round(-max(float(threshold), 0), 3))
 
 
 def preferred(errors: dict[float, float]) -> float:

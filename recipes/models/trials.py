@@ -3,7 +3,7 @@
 No voice is resynthesised. That would reward a model for knowing the traces of the augmentation, which real voices lack.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,7 +12,7 @@ from voxtally.audio.chunks import SAMPLE_RATE
 from voxtally.models.base import STEP_SAMPLES
 from voxtally.training.augmentation import backgrounds
 from voxtally.training.augmentation.acoustics import at_level, equalise, log_uniform, reverberate, transmit
-from voxtally.training.augmentation.corpus import Corpus, Voice
+from voxtally.training.augmentation.corpus import SPEECH_HOP, Corpus, Voice
 from voxtally.training.augmentation.scenes import HOPS_PER_STEP, Scene
 from voxtally.training.augmentation.splicing import SceneMaker
 from voxtally.training.augmentation.targets import MUSIC, NOISE, SONG, SPEECH
@@ -20,6 +20,7 @@ from voxtally.training.augmentation.voice_changes import UNCHANGED, Utterance, s
 
 _CLIPS_PER_SPEAKER = {"emodb": 20}  # Otherwise three. Its few actors are the only raised voices.
 _PROGRAMMES, _ITEMS = 36, 6
+_TURN_SECONDS = (8, 20)
 _REPLIES, _REPLY_STEPS, _PAUSE_STEPS = 160, 12, 5
 
 
@@ -28,6 +29,7 @@ class Trials:
     voices: list[Voice]
     clean: list[np.ndarray]  # A clip for each voice, as it is,
     rough: list[np.ndarray]  # and a part of it in a room, over a background, through some channel.
+    long_turns: list[Voice]  # All of an adult's clips in a row, roughened.
     programmes: list[Scene]
     replies: list[Scene]  # Half a second between two turns of the other gender. Only the reply has labels.
     sounds: list[np.ndarray]  # Short clips without speech.
@@ -47,15 +49,31 @@ def make_trials(held: Corpus) -> Trials:
     return Trials(
         voices,
         [voice.samples[: 6 * SAMPLE_RATE] for voice in voices],
-        [_roughened(voice, held, rng) for voice in voices],
+        [_roughened(voice, log_uniform(rng, 1, 5), held, rng) for voice in voices],
+        [replace(one, samples=_roughened(one, _TURN_SECONDS[1], held, rng)) for one in _joined_clips(held) * 3],
         [Scene.join([_item(held, rng) for _ in range(_ITEMS)]) for _ in range(_PROGRAMMES)],
         [_reply(voices, bool(number % 2), rng) for number in range(_REPLIES)],
         [at_level(sound, -26) for sound in sounds],
     )
 
 
-def _roughened(voice: Voice, held: Corpus, rng: np.random.Generator) -> np.ndarray:
-    samples = speak(voice, log_uniform(rng, 1, 5), UNCHANGED, rng).samples
+def _joined_clips(held: Corpus) -> list[Voice]:
+    by_speaker = defaultdict(list)
+    for voice in held.voices:
+        if voice.female is not None:
+            by_speaker[voice.speaker].append(voice)
+    joined = []
+    for clips in by_speaker.values():
+        samples = np.concatenate([at_level(one.samples[: len(one.is_speech) * SPEECH_HOP], 0) for one in clips])
+        if len(samples) > _TURN_SECONDS[0] * SAMPLE_RATE:
+            joined.append(
+                replace(clips[0], samples=samples, is_speech=np.concatenate([one.is_speech for one in clips]))
+            )
+    return joined
+
+
+def _roughened(voice: Voice, seconds: float, held: Corpus, rng: np.random.Generator) -> np.ndarray:
+    samples = speak(voice, seconds, UNCHANGED, rng).samples
     samples = equalise(samples, rng) if rng.random() < 0.5 else samples
     if rng.random() < 0.3:
         samples = reverberate(samples, held.rooms, rng)
