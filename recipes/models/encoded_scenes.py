@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from itertools import count
 from typing import NamedTuple
 
@@ -23,7 +24,6 @@ LEVELLING = "speech bands"
 SCENE_STEPS = 240
 # Scenes are cut into windows of these lengths by turns, since short clips and live audio are judged too.
 LENGTHS = (120, 48, 120, 240, 120, 16, 120, 48, 120, 240)
-DELIVERY_SCENES = 24
 _CHANGES = VoiceChanges(aged=0.16, in_between=0.2)
 
 
@@ -37,19 +37,30 @@ class Windows(NamedTuple):
     taught: Tensor  # The teachers' mean logits, once there are teachers.
 
 
-class _Scenes(IterableDataset):
-    def __init__(self, corpus: Corpus, seed: int) -> None:
-        self._corpus, self._seed = corpus, seed
+Prepare = Callable[[Windows], Windows]
+
+
+@dataclass
+class Supply(IterableDataset):
+    corpus: Corpus
+    delivery_scenes: int
+    prepare: Prepare | None = None  # Runs where the scenes are made.
+
+    def deliveries(self, seed: int) -> Iterator[Windows]:
+        workers, seeds = max(len(os.sched_getaffinity(0)) - 1, 1), torch.Generator().manual_seed(seed)
+        return iter(DataLoader(self, None, num_workers=workers, prefetch_factor=3, generator=seeds))
 
     def __iter__(self) -> Iterator[Windows]:
         torch.set_flush_denormal(True)  # Filters crawl through silence otherwise.
         worker = get_worker_info()
-        maker = SceneMaker(self._corpus, _CHANGES, np.random.default_rng([self._seed, worker.id]))
-        return (_windows(maker, LENGTHS[turn % len(LENGTHS)]) for turn in count(worker.id, worker.num_workers))
+        maker = SceneMaker(self.corpus, _CHANGES, np.random.default_rng(worker.seed))
+        for turn in count(worker.id, worker.num_workers):
+            windows = _windows(maker, self.delivery_scenes, LENGTHS[turn % len(LENGTHS)])
+            yield self.prepare(windows) if self.prepare else windows
 
 
-def _windows(maker: SceneMaker, steps: int) -> Windows:
-    rng, scenes = maker.rng, [maker.scene(SCENE_STEPS) for _ in range(DELIVERY_SCENES)]
+def _windows(maker: SceneMaker, scene_count: int, steps: int) -> Windows:
+    rng, scenes = maker.rng, [maker.scene(SCENE_STEPS) for _ in range(scene_count)]
     sounds = [equalise(scene.samples, rng) if rng.random() < 0.35 else scene.samples for scene in scenes]
     features = np.array(list(map(clip_features, sounds))).reshape(-1, 2 * steps, FEATURE_COUNT)
     mel = np.array(list(map(log_mel, np.reshape(sounds, (len(features), steps * STEP_SAMPLES)))))
@@ -63,24 +74,17 @@ def _windows(maker: SceneMaker, steps: int) -> Windows:
     )
 
 
-def deliveries(corpus: Corpus, seed: int) -> Iterator[Windows]:
-    workers = max(len(os.sched_getaffinity(0)) - 1, 1)
-    return iter(DataLoader(_Scenes(corpus, seed), None, num_workers=workers, prefetch_factor=3))
-
-
 class Pool:
     """The latest windows of each length. Making one costs more than learning from it, so each is drawn a few times."""
 
-    def __init__(self, prepare: Callable[[Windows], Windows], capacity_steps: int) -> None:
-        self._prepare = prepare
-        self._deliveries_a_turn = max(capacity_steps // (DELIVERY_SCENES * SCENE_STEPS * len(LENGTHS)), 1)
+    def __init__(self, capacity_steps: int) -> None:
+        self._capacity_steps = capacity_steps
         self._stores: dict[int, Windows] = {}
         self._added = dict.fromkeys(LENGTHS, 0)
 
     def add(self, windows: Windows) -> None:
-        windows = self._prepare(windows)
         size, steps = windows.inputs.shape[:2]
-        rows = size * self._deliveries_a_turn * LENGTHS.count(steps)
+        rows = size * max(self._capacity_steps // (size * steps * len(LENGTHS)), 1) * LENGTHS.count(steps)
         if steps not in self._stores:
             self._stores[steps] = Windows(*(part.new_empty(rows, *part.shape[1:]) for part in windows))
         first = self._added[steps] % rows

@@ -1,22 +1,21 @@
-"""Train the networks of both models from `data/train`, and leave them in build/models for tune.py.
+"""Train the networks of both models anew from `data/train`, and leave them in build/models for tune.py.
 
     python recipes/models/train.py
 
 First come the teachers: heads on Whisper's encoder, each stopped before it learns the speakers by heart. Their mean
-opinion then teaches `default` and the head of `accurate`. It takes about ten minutes on an H100 with 16 cores, and days
-without a GPU. It resumes if it is stopped. teachers.py says what else to install.
+opinion then teaches `default` and the head of `accurate`. It is meant for a GPU of 80 GB and 16 cores, and resumes if
+it is stopped. teachers.py says what else to install.
 """
 
-from dataclasses import asdict, replace
-from itertools import islice
+from collections.abc import Sequence
+from dataclasses import replace
 
 import corpus
-import encoded_scenes
 import torch
-from cuda_graphs import Replayed
 from distillation import FULL_RATE_LAYERS, LAYERS, Learner, Plan, Preparation
+from encoded_scenes import Supply
+from learning import Pace, learn_together, save_untuned
 from torch_whisper import TorchEncoder
-from tqdm import trange
 
 from voxtally.models.pretrained import files
 from voxtally.training.augmentation.corpus import Corpus
@@ -46,64 +45,26 @@ STUDENTS = {
     "accurate": Plan(replace(_TAUGHT, learning_rate=4e-3, tract_weight=0), _HEAD, LAYERS, 0.05, (2, 5, 3)),
 }
 
-_BATCH_STEPS = 14_400
-_STEPS_A_DELIVERY = 3
-_FIRST_DELIVERIES = 50
-_POOL_STEPS = {"cuda": 8_000_000, "cpu": 500_000}  # Each takes 6 kB.
-_CHECKPOINT_EVERY = 1000
+_DELIVERY_SCENES = 24
+_PACE = Pace(batch_steps=14_400, steps_a_delivery=3, pool_steps=8_000_000)  # The pool takes 45 GB.
 
 
-def train_together(plans: dict[str, Plan], kept: Corpus, teachers: list[Learner]) -> list[Learner]:
-    """All learn from the same batches, for as many steps as the first plan has."""
-    device, learners = best_device(), [Learner(plan) for plan in plans.values()]
-    checkpoints = [corpus.WORK / f"{name}.pt" for name in plans]
-    done = min(learner.to(device).resume(path) for learner, path in zip(learners, checkpoints, strict=True))
-    if done == (steps := learners[0].settings.steps):
-        return learners
-
-    deliveries = encoded_scenes.deliveries(kept, seed=len(teachers) * steps + done)
+def train(plans: dict[str, Plan], kept: Corpus, teachers: Sequence[Learner] = ()) -> dict[str, Learner]:
+    device = best_device()
+    learners = {name: Learner(plan).to(device) for name, plan in plans.items()}
     encoder = TorchEncoder(files.locate(files.WHISPER), device, LAYERS, FULL_RATE_LAYERS)
-    pool = encoded_scenes.Pool(Preparation(encoder, device, teachers), _POOL_STEPS[device.type])
-    for windows in islice(deliveries, _FIRST_DELIVERIES):
-        pool.add(windows)
-    replays = [Replayed(learner.step) for learner in learners]
-    for step in (bar := trange(done + 1, steps + 1, mininterval=30)):
-        batch = pool.draw(step, _BATCH_STEPS)
-        for learner, replay in zip(learners, replays, strict=True):
-            learner.schedule(step)
-            replay.start(*batch)
-        if step % _STEPS_A_DELIVERY == 0:
-            pool.add(next(deliveries))
-        losses = [replay.finish()[0] for replay in replays]
-        if step % _CHECKPOINT_EVERY == 0 or step == steps:
-            bar.set_postfix(dict(zip(plans, map(float, losses), strict=True)), refresh=False)
-            for learner, path in zip(learners, checkpoints, strict=True):
-                learner.save(path, step)
+    prepare, supply = Preparation(encoder, device, teachers), Supply(kept, _DELIVERY_SCENES)
+    learn_together(learners, lambda seed: map(prepare, supply.deliveries(seed)), _PACE)
     return learners
-
-
-def save_untuned(name: str, learner: Learner, kept: Corpus) -> None:
-    provenance = {
-        "recipe": "recipes/models/train.py",
-        "corpora": sorted({voice.corpus for voice in kept.voices}),
-        "speakers": len({voice.speaker for voice in kept.voices}),
-        "teachers": ["silero-vad", "Resemblyzer", files.WHISPER.repository],
-        "training": asdict(learner.plan),
-    }
-    file = learner.network.to_file(name, provenance)
-    if layers := learner.plan.layers:
-        encoder = {"layers": list(layers), "full_rate_layers": FULL_RATE_LAYERS}
-        file = replace(file, settings=file.settings | {"encoder": encoder})
-    file.save(corpus.WORK / f"{name}.safetensors")
 
 
 def main() -> None:
     torch.set_float32_matmul_precision("high")
     torch.set_flush_denormal(True)
     kept = corpus.load()[0]
-    students = train_together(STUDENTS, kept, train_together(TEACHERS, kept, []))
-    for name, learner in zip(STUDENTS, students, strict=True):
-        save_untuned(name, learner, kept)
+    teachers = train(TEACHERS, kept)
+    for name, learner in train(STUDENTS, kept, list(teachers.values())).items():
+        save_untuned(name, learner, kept, "recipes/models/train.py")
 
 
 if __name__ == "__main__":

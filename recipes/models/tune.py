@@ -1,4 +1,4 @@
-"""Tune the networks that train.py has left on held-out speakers, and put both models in the package.
+"""Tune the networks that train.py or refine.py has left, on held-out speakers, and put both models in the package.
 
     python recipes/models/tune.py
 
@@ -80,13 +80,13 @@ def tune_accurate(file: ModelFile, trials: Trials, opinions: scoring.Heard | Non
     return replace(file, settings=file.settings | {"fusion": asdict(model.fusion), "first_pass": model.first_pass.info})
 
 
-def _untuned(name: str) -> ModelFile:
-    """In half precision, which halves the file and changes no answer."""
-    file = ModelFile.read(corpus.WORK / f"{name}.safetensors")
-    return replace(file, weights={key: one.astype("f2") if one.ndim == 2 else one for key, one in file.weights.items()})
+def _latest(name: str) -> ModelFile:
+    """The shipped one, unless it has been trained anew."""
+    trained = corpus.WORK / f"{name}.safetensors"
+    return ModelFile.read(trained if trained.exists() else corpus.SHIPPED / trained.name)
 
 
 if __name__ == "__main__":
     trials = make_trials(corpus.load()[1])
-    tune_default(_untuned("default"), trials).save(corpus.SHIPPED / "default.safetensors")
-    tune_accurate(as_accurate(_untuned("accurate")), trials).save(corpus.SHIPPED / "accurate.safetensors")
+    tune_default(_latest("default"), trials).save(corpus.SHIPPED / "default.safetensors")
+    tune_accurate(as_accurate(_latest("accurate")), trials).save(corpus.SHIPPED / "accurate.safetensors")
