@@ -156,5 +156,5 @@ def load(
         copies = float(row["duration"]) / 20
         if row["kind"] == "song":
             copies *= 8 / max(minutes[row["corpus"], "song"], 1) ** 0.5
-        sounds += [row["samples"]] * (1 + int(copies))  # Longer ones are drawn more often.
+        sounds += [row["samples"]] * max(round(copies), 1)  # Longer ones are drawn more often.
     return kept, held

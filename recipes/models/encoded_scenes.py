@@ -12,7 +12,6 @@ from torch import Tensor
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
 from voxtally.features.frontend import FEATURE_COUNT, clip_features
-from voxtally.models.base import STEP_SAMPLES
 from voxtally.models.pretrained.whisper import log_mel
 from voxtally.training.augmentation.acoustics import equalise
 from voxtally.training.augmentation.corpus import Corpus
@@ -37,14 +36,15 @@ class Windows(NamedTuple):
     taught: Tensor  # The teachers' mean logits, once there are teachers.
 
 
-Prepare = Callable[[Windows], Windows]
+Teacher = Callable[[np.ndarray], np.ndarray]
+"""Given the samples of each window, its logits."""
 
 
 @dataclass
 class Supply(IterableDataset):
     corpus: Corpus
     delivery_scenes: int
-    prepare: Prepare | None = None  # Runs where the scenes are made.
+    teacher: Teacher | None = None  # Judges them where they are made. Without one, they come with Whisper's input.
 
     def deliveries(self, seed: int) -> Iterator[Windows]:
         workers, seeds = max(len(os.sched_getaffinity(0)) - 1, 1), torch.Generator().manual_seed(seed)
@@ -55,23 +55,20 @@ class Supply(IterableDataset):
         worker = get_worker_info()
         maker = SceneMaker(self.corpus, _CHANGES, np.random.default_rng(worker.seed))
         for turn in count(worker.id, worker.num_workers):
-            windows = _windows(maker, self.delivery_scenes, LENGTHS[turn % len(LENGTHS)])
-            yield self.prepare(windows) if self.prepare else windows
+            yield self._windows(maker, LENGTHS[turn % len(LENGTHS)])
 
-
-def _windows(maker: SceneMaker, scene_count: int, steps: int) -> Windows:
-    rng, scenes = maker.rng, [maker.scene(SCENE_STEPS) for _ in range(scene_count)]
-    sounds = [equalise(scene.samples, rng) if rng.random() < 0.35 else scene.samples for scene in scenes]
-    features = np.array(list(map(clip_features, sounds))).reshape(-1, 2 * steps, FEATURE_COUNT)
-    mel = np.array(list(map(log_mel, np.reshape(sounds, (len(features), steps * STEP_SAMPLES)))))
-    allowed, targets = (
-        torch.from_numpy(np.array(column)).reshape(len(features), steps, -1)
-        for column in ([scene.allowed for scene in scenes], [scene.targets for scene in scenes])
-    )
-    inputs = varied_inputs(features, LEVELLING, rng)
-    return Windows(
-        torch.from_numpy(inputs).half(), torch.from_numpy(mel).half(), allowed, targets.half(), allowed[..., :0]
-    )
+    def _windows(self, maker: SceneMaker, steps: int) -> Windows:
+        rng, scenes = maker.rng, [maker.scene(SCENE_STEPS) for _ in range(self.delivery_scenes)]
+        sounds = [equalise(scene.samples, rng) if rng.random() < 0.35 else scene.samples for scene in scenes]
+        features = np.array(list(map(clip_features, sounds))).reshape(-1, 2 * steps, FEATURE_COUNT)
+        samples, nothing = np.reshape(sounds, (len(features), -1)), np.zeros((len(features), steps, 0), np.float32)
+        mel, taught = (nothing, self.teacher(samples)) if self.teacher else (list(map(log_mel, samples)), nothing)
+        allowed, targets = (
+            np.reshape(column, (len(features), steps, -1))
+            for column in ([scene.allowed for scene in scenes], [scene.targets for scene in scenes])
+        )
+        inputs, mel, targets = (np.array(one, "f2") for one in (varied_inputs(features, LEVELLING, rng), mel, targets))
+        return Windows(*map(torch.from_numpy, (inputs, mel, allowed, targets, taught)))
 
 
 class Pool:

@@ -1,55 +1,64 @@
-"""Train the shipped `default` further, taught by the shipped `accurate`, and leave it in build/models for tune.py.
+"""Train a default network further, taught by other models, and leave it in build/models for tune.py.
 
     python recipes/models/refine.py
 
-It needs no GPU: one core makes scenes and lets the teacher judge them, while another learns. It takes two and a half
-hours, and resumes if it is stopped. teachers.py says what else to install.
+It needs no GPU: one core makes scenes and lets the teachers judge them, while another learns. Each 10,000 steps take
+about 40 minutes, and it resumes if it is stopped. teachers.py says what else to install.
 """
 
-from functools import cache
+import argparse
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 import corpus
 import numpy as np
 import torch
 from distillation import Learner, Plan
-from encoded_scenes import Supply, Windows
+from encoded_scenes import Supply
 from learning import Pace, learn_together, save_untuned
 
-from voxtally.models.file import ModelFile
-from voxtally.models.network import Layers
-from voxtally.models.pretrained import files
-from voxtally.models.pretrained.whisper import Encoder
+from voxtally.analysis.pipeline import Pipeline
+from voxtally.models.loading import load_model
+from voxtally.training.augmentation.targets import SOUNDS, VOICES
 from voxtally.training.frame.fit import FitSettings
 from voxtally.training.frame.network import FrameNetwork
 
-# The kind of voice is learnt mostly from the teacher, since its labels would be learnt by heart.
-SETTINGS = FitSettings(38_000, learning_rate=3e-3, voice_weights=(0.75, 0.45), voiceprint_weight=0.3)
-_TAUGHT_WEIGHTS = (0.5, 4, 2.5)
-_DELIVERY_SCENES = 4
-_PACE = Pace(batch_steps=4800, steps_a_delivery=1.5, pool_steps=8_000_000)  # The pool takes 5 GB.
+# The kind of voice is learnt mostly from the teachers, since its labels would be learnt by heart.
+SETTINGS = FitSettings(
+    10_000, learning_rate=1.5e-3, weight_decay=0.05, voice_weights=(1.5, 0.75), voiceprint_weight=0.3
+)
+_TAUGHT_WEIGHTS = (1, 3, 2)
+_DELIVERY_SCENES = 8
+_PACE = Pace(batch_steps=4800, steps_a_delivery=2, pool_steps=8_000_000)  # The pool takes 5 GB.
 
 
-@cache
-def _teacher() -> tuple[Encoder, Layers]:
-    file = ModelFile.read(corpus.SHIPPED / "accurate.safetensors")
-    return Encoder(files.locate(files.WHISPER), **file.settings["encoder"]), Layers(file)
-
-
-def _taught(windows: Windows) -> Windows:
-    encoder, head = _teacher()
-    pairs = zip(windows.inputs.float().numpy(), windows.whisper.float().numpy(), strict=True)
-    logits = head([np.hstack([inputs, encoder.of_mel(mel)]) for inputs, mel in pairs])
-    return windows._replace(whisper=windows.allowed[..., :0], taught=torch.tensor(np.array(logits)))
+def mean_logits(teachers: Sequence[str], samples: np.ndarray) -> np.ndarray:
+    """For each class, over the teachers that know it."""
+    opinions = {name: [] for name in (*SOUNDS, *VOICES)}
+    for pipeline in map(Pipeline, teachers):
+        heard = list(pipeline.answer_each(([one] for one in samples), lambda parts, _, p=pipeline: p.join(parts)))
+        for name in opinions.keys() & pipeline.model.classes.position.keys():
+            outputs = np.array([frames.output(name) for frames in heard])
+            opinions[name].append(np.log(outputs + 1e-6) if name in SOUNDS else outputs)
+    return np.stack([np.mean(each, axis=0) for each in opinions.values()], axis=-1)
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--start", default="default", help="The network to go on from.")
+    parser.add_argument("--teachers", nargs="+", default=["accurate"], help="Models. Name one twice to weigh it twice.")
+    parser.add_argument("--steps", type=int, default=SETTINGS.steps)
+    arguments = parser.parse_args()
+
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
-    kept, shipped = corpus.load()[0], FrameNetwork.from_file(ModelFile.read(corpus.SHIPPED / "default.safetensors"))
-    shape = {name: value for name, value in shipped.shape.items() if name != "inputs"}
-    learner = Learner(Plan(SETTINGS, shape, taught_weights=_TAUGHT_WEIGHTS))
-    learner.network.load_state_dict(shipped.state_dict())
-    learn_together({"refined": learner}, Supply(kept, _DELIVERY_SCENES, _taught).deliveries, _PACE)
+    kept, start = corpus.load()[0], FrameNetwork.from_file(load_model(arguments.start).file)
+    shape = {name: value for name, value in start.shape.items() if name != "inputs"}
+    learner = Learner(Plan(replace(SETTINGS, steps=arguments.steps), shape, taught_weights=_TAUGHT_WEIGHTS))
+    learner.network.load_state_dict(start.state_dict())
+    supply = Supply(kept, _DELIVERY_SCENES, partial(mean_logits, arguments.teachers))
+    learn_together({"refined": learner}, supply.deliveries, _PACE)
     save_untuned("default", learner, kept, "recipes/models/refine.py")
 
 

@@ -139,9 +139,9 @@ def calibrate(model: Model, trials: Trials, heard: Heard) -> None:
         model.calibration["child"] = replace(child, bias=round(-max(float(threshold), 0), 3))
 
 
-def preferred(errors: dict[float, float]) -> float:
+def preferred(errors: dict[float, float], as_good: float = _AS_GOOD) -> float:
     """The first value that is as good as the best."""
-    return next(value for value, error in errors.items() if error <= min(errors.values()) + _AS_GOOD)
+    return next(value for value, error in errors.items() if error <= min(errors.values()) + as_good)
 
 
 def search_costs(model: Model, trials: Trials, heard: Heard) -> None:

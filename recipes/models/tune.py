@@ -75,7 +75,7 @@ def tune_accurate(file: ModelFile, trials: Trials, opinions: scoring.Heard | Non
             scoring.calibrate(model, trials, heard := fused(model, opinions))
             print(name, value, scores := scoring.score(model, trials, heard))
             losses[value] = scores["loss"] + (scores["frames"] + scores["unheard"]) / 100
-        model.fusion = replace(fusion, **{name: scoring.preferred(losses)})
+        model.fusion = replace(fusion, **{name: scoring.preferred(losses, 0.005)})
     file = scoring.tuned(model, trials, fused(model, opinions))
     return replace(file, settings=file.settings | {"fusion": asdict(model.fusion), "first_pass": model.first_pass.info})
 

@@ -128,10 +128,7 @@ class Encoder:
 
     def __call__(self, samples: np.ndarray) -> np.ndarray:
         """Shaped (steps, layers * width), for samples that fill whole steps."""
-        return self.of_mel(log_mel(samples))
-
-    def of_mel(self, mel: np.ndarray) -> np.ndarray:
-        mel = mel.reshape(-1, STEP_FRAMES, _BANDS)
+        mel = log_mel(samples).reshape(-1, STEP_FRAMES, _BANDS)
         pieces = np.array_split(mel, -(-len(mel) // PIECE_STEPS))
         inputs = (
             {"mel": one.reshape(1, -1, _BANDS).mT, "positions": self._positions[: 2 * len(one)]} for one in pieces
