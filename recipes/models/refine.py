@@ -10,6 +10,7 @@ import argparse
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import corpus
 import numpy as np
@@ -24,11 +25,10 @@ from voxtally.training.augmentation.targets import SOUNDS, VOICES
 from voxtally.training.frame.fit import FitSettings
 from voxtally.training.frame.network import FrameNetwork
 
+CANDIDATE = Path(__file__).with_name("candidate.safetensors")  # The model card says what it is.
 # The kind of voice is learnt mostly from the teachers, since its labels would be learnt by heart.
-SETTINGS = FitSettings(
-    10_000, learning_rate=1.5e-3, weight_decay=0.05, voice_weights=(1.5, 0.75), voiceprint_weight=0.3
-)
-_TAUGHT_WEIGHTS = (1, 3, 2)
+SETTINGS = FitSettings(10_000, learning_rate=3e-3, voice_weights=(0.75, 0.45), voiceprint_weight=0.3)
+_TAUGHT_WEIGHTS = (0.5, 4, 2.5)
 _DELIVERY_SCENES = 8
 _PACE = Pace(batch_steps=4800, steps_a_delivery=2, pool_steps=8_000_000)  # The pool takes 5 GB.
 
@@ -46,7 +46,7 @@ def mean_logits(teachers: Sequence[str], samples: np.ndarray) -> np.ndarray:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--start", default="default", help="The network to go on from.")
+    parser.add_argument("--start", default=CANDIDATE, help="The network to go on from. It must know `child`.")
     parser.add_argument("--teachers", nargs="+", default=["accurate"], help="Models. Name one twice to weigh it twice.")
     parser.add_argument("--steps", type=int, default=SETTINGS.steps)
     arguments = parser.parse_args()

@@ -35,7 +35,7 @@ _FEMALE, _MALE = SEGMENT_LABELS.index("female"), SEGMENT_LABELS.index("male")
 _AS_GOOD = 0.001  # The trials are too few to tell errors apart that differ by less.
 _PAUSES = (0.3, Options.min_pause)  # The shorter shows errors that the default would bridge.
 _COLLAR_STEPS = 2  # References differ by this much on where speech ends.
-_WOMEN_TAKEN_FOR_CHILDREN = 0.005  # Of the roughened clips and the clean ones. It is the worse mistake.
+_WOMEN_TAKEN_FOR_CHILDREN = 0.007  # Of the roughened clips and the clean ones. It is the worse mistake.
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ def _turns_lost(model: Model, trials: Trials, heard: Heard) -> float:
     return float(np.mean(lost))
 
 
-def _overall_error(model: Model, trials: Trials, heard: Heard) -> float:
+def overall_error(model: Model, trials: Trials, heard: Heard) -> float:
     """Weighted by how much of a broadcast is like each: most is plain turns, and a little is lively or no speech."""
     unheard = np.mean([not Pipeline(model).voices(frames).weight.any() for frames in heard.clips])
     lively = 0.15 * frame_error(model, trials, heard) + 0.04 * _replies_lost(model, trials, heard)
@@ -136,7 +136,7 @@ def calibrate(model: Model, trials: Trials, heard: Heard) -> None:
     if "child" in model.classes.voices:
         child = Calibration(1.0, 0.3)
         threshold = np.quantile(child(means[1], seconds)[women], 1 - _WOMEN_TAKEN_FOR_CHILDREN)
-        model.calibration["child"] = replace(child, bias=round(-max(float(threshold), 0), 3))
+        model.calibration["child"] = replace(child, bias=round(-float(threshold), 3))
 
 
 def preferred(errors: dict[float, float], as_good: float = _AS_GOOD) -> float:
@@ -149,7 +149,7 @@ def search_costs(model: Model, trials: Trials, heard: Heard) -> None:
         costs, errors = model.costs, {}
         for value in values:
             model.costs = replace(costs, **{name: value})
-            errors[value] = _overall_error(model, trials, heard)
+            errors[value] = overall_error(model, trials, heard)
         print(name, {value: f"{error:.2%}" for value, error in errors.items()})
         model.costs = replace(costs, **{name: preferred(errors)})
 

@@ -2,7 +2,7 @@
 
     python recipes/models/tune.py
 
-It takes about ten minutes on one core. `accurate` is joined with `default`, so it is tuned after it.
+It takes about ten minutes on one core. `accurate` is joined with `default`, so it is always tuned again.
 """
 
 from collections.abc import Sequence
@@ -74,19 +74,16 @@ def tune_accurate(file: ModelFile, trials: Trials, opinions: scoring.Heard | Non
             model.fusion = replace(fusion, **{name: value})
             scoring.calibrate(model, trials, heard := fused(model, opinions))
             print(name, value, scores := scoring.score(model, trials, heard))
-            losses[value] = scores["loss"] + (scores["frames"] + scores["unheard"]) / 100
+            losses[value] = scores["loss"] + scoring.overall_error(model, trials, heard)
         model.fusion = replace(fusion, **{name: scoring.preferred(losses, 0.005)})
     file = scoring.tuned(model, trials, fused(model, opinions))
     return replace(file, settings=file.settings | {"fusion": asdict(model.fusion), "first_pass": model.first_pass.info})
 
 
-def _latest(name: str) -> ModelFile:
-    """The shipped one, unless it has been trained anew."""
-    trained = corpus.WORK / f"{name}.safetensors"
-    return ModelFile.read(trained if trained.exists() else corpus.SHIPPED / trained.name)
-
-
 if __name__ == "__main__":
     trials = make_trials(corpus.load()[1])
-    tune_default(_latest("default"), trials).save(corpus.SHIPPED / "default.safetensors")
-    tune_accurate(as_accurate(_latest("accurate")), trials).save(corpus.SHIPPED / "accurate.safetensors")
+    default, head = (corpus.WORK / f"{name}.safetensors" for name in ("default", "accurate"))
+    if default.exists():
+        tune_default(ModelFile.read(default), trials).save(corpus.SHIPPED / default.name)
+    file = ModelFile.read(head if head.exists() else corpus.SHIPPED / head.name)
+    tune_accurate(as_accurate(file), trials).save(corpus.SHIPPED / head.name)

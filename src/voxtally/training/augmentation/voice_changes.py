@@ -16,8 +16,8 @@ from voxtally.training.augmentation.targets import FEMALE_TO_MALE_FORMANTS, TRAC
 _FORMANT_SPREAD = 0.03
 _MIN_CYCLES = 10
 _CHILD_TO_FEMALE_FORMANTS = (1.15, 1.3)
-# Such voices are rare in life, so they count for less. With much less, deep women's voices are judged by pitch alone.
-_SWAPPED_WEIGHT, _DEEPEST_WEIGHT = 0.3, 0.7
+# Such voices are rare in life, so they teach about formants but count for little towards the verdict.
+_SWAPPED_WEIGHT, _DEEPEST_WEIGHT = 0.1, 0.4
 
 
 @dataclass(frozen=True)
