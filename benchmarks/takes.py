@@ -59,7 +59,7 @@ def figures(gender: str) -> dict[str, str]:
         "Median resonance, training speakers": f"{np.median([take.resonance for take in typical]):,.0f} Hz",
         "Position of the middle 80 % of other speakers": f"{low:.0f} to {high:.0f}",
         "Resonance against Praat's at its advised ceiling: median difference": f"{np.median(gaps):.1%}",
-        "Position against pitch shifted from 113 to 169 Hz in 20 steps: voices with a rank correlation of 0.9 or more": (
+        "Voices whose position follows 20 shifts of pitch from 113 to 169 Hz, with a rank correlation of 0.9": (
             f"{sum(rank >= 0.9 for rank in ranks)} of {len(ranks)}"
         ),
     }

@@ -7,7 +7,7 @@ TEST_SET = "four test programmes, spliced like radio"
 # A name with a version holds for that version, and a name alone for any other.
 SHARE_ERRORS: dict[str, float | None] = {
     "default": 3.1,
-    "accurate": 5.2,
+    "accurate": 5.4,
     PEER: 7.0,
 }
 
