@@ -74,6 +74,18 @@ def test_a_broadcast_is_followed_through_a_change(second):
     assert [pitch_at(samples, time) for time in (1, 3, 5)] == [300, 500, 300]
 
 
+def test_wav_files_that_were_written_to_a_pipe_and_joined_keep_their_own_rates():
+    def piped(hz, rate):
+        data = bytearray(encode(tone(hz), "wav", "pcm_s16le", rate=rate))
+        at = data.index(b"data") + 4
+        data[4:8] = data[at : at + 4] = b"\xff" * 4
+        return bytes(data)
+
+    samples, audio = read(piped(300, RATE) + piped(500, 44_100) + piped(400, 8000))
+    assert (audio.duration, audio.damaged_seconds) == (pytest.approx(6, abs=0.01), 0)
+    assert [pitch_at(samples, time) for time in (1, 3, 5)] == [300, 500, 400]
+
+
 def test_no_frame_of_a_joined_flac_file_is_read_twice():
     noise = np.random.default_rng(0).normal(0, 0.01, 6 * RATE)
     files = [

@@ -139,7 +139,9 @@ def _of_wav_data(file: IO[bytes], size: int, start: int, length: int, byte_rate:
     if end > size:
         # A program that writes to a pipe states about the most that 31, 32 or 64 bits can hold.
         is_unknown = any(abs(length - (1 << bits)) <= 1 << 16 for bits in (31, 32)) or length >> 48
-        return _Extent() if is_unknown else _Extent(end, seconds=length / byte_rate)
+        if is_unknown:
+            return _Extent(find_opening(file, start, size, rb"RIFF....WAVE"))
+        return _Extent(end, seconds=length / byte_rate)
     if end == size:
         return _Extent(end)
     for first in dict.fromkeys((end + length % 2, end)):  # Not every program pads an odd length.
