@@ -2,8 +2,8 @@
 
     python recipes/models/refine.py
 
-It needs no GPU: one core makes scenes and lets the teachers judge them, while another learns. Each 10,000 steps take
-about 40 minutes, and it resumes if it is stopped. teachers.py says what else to install.
+It needs no GPU: one core makes scenes and lets the teachers judge them, while another learns. It resumes if it is
+stopped. teachers.py says what else to install.
 """
 
 import argparse
@@ -18,8 +18,8 @@ import torch
 from distillation import Learner, Plan
 from encoded_scenes import Supply
 from learning import Pace, learn_together, save_untuned
+from scoring import frames_by
 
-from voxtally.analysis.pipeline import Pipeline
 from voxtally.models.loading import load_model
 from voxtally.training.augmentation.targets import SOUNDS, VOICES
 from voxtally.training.frame.fit import FitSettings
@@ -36,9 +36,9 @@ _PACE = Pace(batch_steps=4800, steps_a_delivery=2, pool_steps=8_000_000)  # The 
 def mean_logits(teachers: Sequence[str], samples: np.ndarray) -> np.ndarray:
     """For each class, over the teachers that know it."""
     opinions = {name: [] for name in (*SOUNDS, *VOICES)}
-    for pipeline in map(Pipeline, teachers):
-        heard = list(pipeline.answer_each(([one] for one in samples), lambda parts, _, p=pipeline: p.join(parts)))
-        for name in opinions.keys() & pipeline.model.classes.position.keys():
+    for model in map(load_model, teachers):
+        heard = frames_by(model)(samples)
+        for name in opinions.keys() & model.classes.position.keys():
             outputs = np.array([frames.output(name) for frames in heard])
             opinions[name].append(np.log(outputs + 1e-6) if name in SOUNDS else outputs)
     return np.stack([np.mean(each, axis=0) for each in opinions.values()], axis=-1)
