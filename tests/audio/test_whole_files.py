@@ -13,6 +13,7 @@ from support import RATE, add_sound, encode
 
 import voxtally
 from voxtally import AudioError
+from voxtally.audio.openings import find_opening
 from voxtally.audio.reader import Audio, read_audio
 from voxtally.options import Part
 
@@ -35,6 +36,8 @@ KINDS = {
     "rf64": ("wav", "pcm_s16le", {"rf64": "always"}),
     "aiff": ("aiff", "pcm_s16be"),
     "au": ("au", "pcm_s16be"),
+    "caf": ("caf", "pcm_s16le"),
+    "w64": ("w64", "pcm_s16le"),
     "flac": ("flac", "flac"),
     "mp3": ("mp3", "libmp3lame"),
     "m4a": ("ipod", "aac"),
@@ -46,7 +49,7 @@ KINDS = {
     "mp2": ("mp2", "mp2"),
     "ts": ("mpegts", "mp2"),
 }
-_MIXED = "wav+mp3 mp3+wav m4a+wav flac+wav flac+mp3 opus+mp3 opus+oga mp3+m4a wav+ts wav+mp2"
+_MIXED = "wav+mp3 mp3+wav m4a+wav flac+wav flac+mp3 opus+mp3 opus+oga mp3+m4a wav+ts wav+mp2 aiff+mp3 caf+mp3 w64+mp3"
 
 
 @pytest.mark.parametrize("kinds", [*(f"{kind}+{kind}" for kind in KINDS), *_MIXED.split()])
@@ -74,13 +77,42 @@ def test_a_broadcast_is_followed_through_a_change(second):
     assert [pitch_at(samples, time) for time in (1, 3, 5)] == [300, 500, 300]
 
 
-def test_wav_files_that_were_written_to_a_pipe_and_joined_keep_their_own_rates():
-    def piped(hz, rate):
-        data = bytearray(encode(tone(hz), "wav", "pcm_s16le", rate=rate))
-        at = data.index(b"data") + 4
-        data[4:8] = data[at : at + 4] = b"\xff" * 4
-        return bytes(data)
+def piped(hz, rate, kind="wav"):
+    """As a program writes it that cannot go back to fill in the length."""
+    data = bytearray(encode(tone(hz), *KINDS[kind], rate=rate))
+    at, width = (8, 4) if kind == "au" else (data.index(b"data") + 4, 8 if kind == "caf" else 4)
+    data[at : at + width] = b"\xff" * width
+    return bytes(data)
 
+
+@pytest.mark.parametrize("second", ["wav", "flac", "mp3", "opus", "m4a"])
+@pytest.mark.parametrize("first", ["wav", "au", "caf", "stale"])
+def test_a_file_of_no_stated_length_ends_where_the_next_begins(first, second):
+    data = odd_files.with_length(odd_files.wav(tone(300)), 8000) if first == "stale" else piped(300, RATE, first)
+    data += encode(tone(500), *KINDS[second], rate=48_000)
+    samples, audio = read(data)
+    assert (audio.duration, audio.damaged_seconds) == (pytest.approx(4, abs=0.05), 0)
+    assert (pitch_at(samples, 1.7), pitch_at(samples, 2.1)) == (300, 500)
+    end, audio = read(data, start=3.5)
+    assert (audio.duration, pitch_at(end, 0.1)) == (pytest.approx(0.5, abs=0.05), 500)
+
+
+@given(st.integers(0, 300_000), st.sampled_from(["wav", "flac", "m4a"]))
+def test_an_opening_is_found_at_any_offset(offset, kind):
+    noise = np.random.default_rng(offset).bytes(offset)
+    data = io.BytesIO(noise + encode(tone(300, 0.1), *KINDS[kind]))
+    assert find_opening(data, 0, offset + 100) == offset
+    assert find_opening(data, 0, offset) is None
+
+
+def test_a_long_piped_wav_file_loses_and_repeats_nothing_at_a_join():
+    first = odd_files.wav(np.random.default_rng(0).normal(0, 0.1, 40 * RATE))
+    second = encode(tone(500), "flac", "flac", rate=RATE)
+    joined = read_audio(odd_files.with_length(first, 0xFFFF_FFFF) + second)
+    assert np.array_equal(joined, np.concatenate([read_audio(first), read_audio(second)]))
+
+
+def test_wav_files_that_were_written_to_a_pipe_and_joined_keep_their_own_rates():
     samples, audio = read(piped(300, RATE) + piped(500, 44_100) + piped(400, 8000))
     assert (audio.duration, audio.damaged_seconds) == (pytest.approx(6, abs=0.01), 0)
     assert [pitch_at(samples, time) for time in (1, 3, 5)] == [300, 500, 400]

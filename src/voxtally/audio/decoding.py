@@ -1,16 +1,19 @@
 """Decode a file to its last byte, with any files that were joined to it."""
 
 import io
+import math
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack
+from functools import partial
 from typing import IO
 
 import numpy as np
 
 from voxtally.audio.chunks import SAMPLE_RATE, Chunk, Cursor, check_rate
-from voxtally.audio.extents import Link, find_opening, link_at
+from voxtally.audio.extents import Link, link_at
 from voxtally.audio.files import peek, section
+from voxtally.audio.openings import FILES_AND_TAGS, find_opening
 from voxtally.audio.transport import is_transport_stream
 from voxtally.errors import AudioError
 
@@ -28,7 +31,7 @@ def decode(
         link = link_at(file, offset, size, time)
         with ExitStack() as stack:
             try:
-                chunks = _open(link, cursor, track, sample_rate, stack)
+                chunks = _up_to_next_file(link, partial(_open, link, cursor, track, sample_rate, stack))
             except AudioError as error:
                 if not offset:
                     raise
@@ -50,6 +53,23 @@ def decode(
             offset, is_certain = opening, True
         elif not (is_certain or _BARE_OPENING.match(peek(file, offset, 3))):
             return
+
+
+def _up_to_next_file(link: Link, open_link: Callable[[], Iterator[Chunk]]) -> Iterator[Chunk]:
+    """Any bytes pass for plain samples. So where no length is stated, all that the decoder has passed is searched."""
+
+    def searched(chunks: Iterator[Chunk], first: int) -> Iterator[Chunk]:
+        time = -math.inf
+        for chunk in chunks:
+            last = max(link.file.tell(), first)
+            if (opening := find_opening(link.file, first, last, FILES_AND_TAGS)) is not None:
+                link.file, link.size = section(link.file, 0, opening), opening
+                yield from (one.cut(time, math.inf) for one in open_link() if one.end > time)
+                return
+            first, time = last, chunk.end
+            yield chunk
+
+    return open_link() if link.open_from is None else searched(open_link(), link.open_from)
 
 
 def _open(

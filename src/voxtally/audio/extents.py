@@ -8,34 +8,17 @@ from typing import IO, NamedTuple
 
 from voxtally.audio.bare_streams import begins_with_frames
 from voxtally.audio.files import peek, section
+from voxtally.audio.openings import OGG, find_opening, opens_a_file
 from voxtally.audio.transport import end_of_programmes, is_transport_stream
 
-_OGG_OPENING = rb"OggS\0\x02\0{8}"
-# Each is long enough not to turn up by chance. Each begins with fixed bytes, which are quick to find.
-_OPENINGS = (
-    rb"RIFF....(?:WAVE|AVI )",
-    rb"RF64\xff{4}WAVE",
-    rb"riff\x2e\x91\xcf\x11",
-    rb"FORM....AIF[FC]",
-    rb"\.snd\0\0\0.{5}\0\0\0",
-    rb"caff\0\x01\0\0",
-    rb"fLaC[\0\x80]\0\0\x22",
-    _OGG_OPENING,
-    rb"\x1aE\xdf\xa3.{1,8}B[\x82\x86]",
-    rb"FLV\x01.\0\0\0\x09",
-    rb"\x30\x26\xb2\x75\x8e\x66\xcf\x11",
-    rb"ftyp(?<=\0\0\0.ftyp)[ -~]{4}",  # Four bytes into the file.
-)
-OPENING = b"|".join(_OPENINGS)
-OPENING_OR_TAG = OPENING + rb"|ID3[\x02-\x04]\0\0[\0-\x7f]{4}[A-Z]{2}"
 OGG_PAGE = re.compile(rb"OggS\0[\0-\x07](.{8})(.{4})", re.DOTALL)  # With its clock and its stream's serial number.
 OGG_PAGE_BYTES = 1 << 16  # At most.
-_OPENING_BYTES = 16
 _HEADER_BYTES = 1 << 13
 _WAVE64_FORMAT = rb"riff\x2e\x91.{10}(.{8}).*?fmt \xf3\xac.{26}(.{4})"
 _ASF_PROPERTIES = rb"\x30\x26\xb2\x75.*?\xa1\xdc\xab\x8c\x47\xa9.{34}(.{52})"
 _FLV_SIZE = rb"FLV\x01.*?\0\x08filesize\0(.{8})"
-_SCAN_BYTES = 1 << 18
+# AU, CAF, Wave64 and AIFF files that were written to a pipe, up to where their sound begins.
+_UNSIZED = rb"\.snd.{4}\xff{4}|caff.*?data\xff{8}|riff\x2e\x91.{10}\xff{8}|FORM(?:\0{4}|\x7f...)AIF[FC].*?SSND"
 _MOST_CHUNKS = 10_000
 _TAGS = (b"ID3", b"TAG", b"APETAGEX")
 _SHORTEST_REST = 0.05  # Seconds. Less than this after a WAV file's stated end is padding.
@@ -52,19 +35,21 @@ class Link:
     is_cut: bool = False  # It is shorter than it states.
     runs_on: bool = False  # A WAV file whose sound goes on past the length that it states.
     promised_seconds: float | None = None  # A stated length that is exact enough to show a loss.
+    open_from: int | None = None  # Nothing tells where the sound ends, so another file may begin anywhere after this.
 
 
 class _Extent(NamedTuple):
     end: int | None = None  # Past the real end if the file was cut off.
     runs_on: bool = False
     seconds: float | None = None
+    open_from: int | None = None
 
 
 def link_at(file: IO[bytes], offset: int, size: int, origin: float) -> Link:
     rest, rest_size = section(file, offset, size) if offset else file, size - offset
-    end, runs_on, seconds = _extent_of(rest, rest_size)
+    end, runs_on, seconds, open_from = _extent_of(rest, rest_size)
     if end is None or end >= rest_size:
-        return Link(rest, rest_size, origin, end is not None, (end or 0) > rest_size, runs_on, seconds)
+        return Link(rest, rest_size, origin, end is not None, (end or 0) > rest_size, runs_on, seconds, open_from)
     if _is_foreign(section(file, offset + end, size)):
         return Link(section(file, offset, offset + end), end, origin, has_stated_size=True)
     return Link(rest, rest_size, origin)  # The stated size may be the thing that is damaged.
@@ -86,6 +71,8 @@ def _extent_of(file: IO[bytes], size: int) -> _Extent:
         return _Extent(_end_of_ogg(file, size))
     if is_transport_stream(file) and (end := end_of_programmes(file, size)) < size:
         return _Extent(end)
+    if found := re.match(_UNSIZED, head, re.DOTALL):
+        return _Extent(open_from=found.end())
     stated = _stated_in_header(head)
     return stated if size < (stated.end or 0) < 1 << 48 else _Extent()
 
@@ -101,21 +88,6 @@ def _stated_in_header(head: bytes) -> _Extent:
     if (found := re.match(_FLV_SIZE, head, re.DOTALL)) and 0 < (stated := struct.unpack(">d", found[1])[0]) < 1 << 48:
         return _Extent(int(stated))
     return _Extent()
-
-
-def _opens_a_file(file: IO[bytes], offset: int) -> bool:
-    return find_opening(file, offset, offset + 1) is not None
-
-
-def find_opening(file: IO[bytes], first: int, last: int, opening: bytes = OPENING) -> int | None:
-    """The first offset from `first` up to `last` at which a file with a header begins."""
-    for offset in range(first, last, _SCAN_BYTES):
-        count = min(_SCAN_BYTES, last - offset)
-        data = peek(file, offset, count + _OPENING_BYTES)
-        found = re.search(opening, data, re.DOTALL)
-        if found and (at := found.start() - 4 * found[0].startswith(b"ftyp")) < count:
-            return offset + at
-    return None
 
 
 def _of_wav(file: IO[bytes], size: int) -> _Extent:
@@ -139,26 +111,24 @@ def _of_wav_data(file: IO[bytes], size: int, start: int, length: int, byte_rate:
     if end > size:
         # A program that writes to a pipe states about the most that 31, 32 or 64 bits can hold.
         is_unknown = any(abs(length - (1 << bits)) <= 1 << 16 for bits in (31, 32)) or length >> 48
-        if is_unknown:
-            return _Extent(find_opening(file, start, size, rb"RIFF....WAVE"))
-        return _Extent(end, seconds=length / byte_rate)
+        return _Extent(open_from=start) if is_unknown else _Extent(end, seconds=length / byte_rate)
     if end == size:
         return _Extent(end)
     for first in dict.fromkeys((end + length % 2, end)):  # Not every program pads an odd length.
         at = _end_of_chunks(file, first, size)
         if first < at or size - at < _SHORTEST_REST * byte_rate or _is_foreign(section(file, at, size)):
             return _Extent(min(at, size))
-    return _Extent(runs_on=True)
+    return _Extent(runs_on=True, open_from=end)
 
 
 def _is_foreign(rest: IO[bytes]) -> bool:
     """Whether what follows a file is a tag or another file."""
     is_tag = peek(rest, 0, 8).startswith(_TAGS)
-    return is_tag or _opens_a_file(rest, 0) or is_transport_stream(rest) or begins_with_frames(rest)
+    return is_tag or opens_a_file(rest, 0) or is_transport_stream(rest) or begins_with_frames(rest)
 
 
 def _end_of_chunks(file: IO[bytes], at: int, size: int) -> int:
-    while re.fullmatch(rb"[\w ]{4}....", head := peek(file, at, 8), re.DOTALL) and not _opens_a_file(file, at):
+    while re.fullmatch(rb"[\w ]{4}....", head := peek(file, at, 8), re.DOTALL) and not opens_a_file(file, at):
         length = int.from_bytes(head[4:], "little")
         if at + 8 + length > size:
             break
@@ -187,7 +157,7 @@ def _end_of_ogg(file: IO[bytes], size: int) -> int | None:
     tail = OGG_PAGE.findall(peek(file, max(size - OGG_PAGE_BYTES, 0), OGG_PAGE_BYTES))
     if not (openers and tail) or tail[-1][1] in {page[2] for page in openers}:
         return None
-    return find_opening(file, openers[-1].end(), size, _OGG_OPENING)
+    return find_opening(file, openers[-1].end(), size, (OGG,))
 
 
 def _end_of_segment(head: bytes) -> int | None:

@@ -12,8 +12,9 @@ import numpy as np
 
 from voxtally.audio.chunks import CHUNK_SAMPLES, SAMPLE_RATE, Chunk, Cursor, check_rate, full_scale
 from voxtally.audio.containers import open_link, promised_seconds
-from voxtally.audio.extents import OPENING, OPENING_OR_TAG, Link, find_opening
+from voxtally.audio.extents import Link
 from voxtally.audio.gaps import ByteGaps, ClockGaps
+from voxtally.audio.openings import FILES, FILES_AND_TAGS, find_opening
 from voxtally.audio.seeking import ClockSeeker, FrameSeeker
 from voxtally.audio.tracks import choose_track
 from voxtally.errors import AudioError
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     _Packet = av.Packet[av.AudioStream]
 
 _UNTIMED_FORMATS = ("mp3", "aac", "ac3", "eac3")  # Their clock counts packets, so only bytes show a loss.
+_UNTAGGED_FORMATS = ("flac", "ogg", "aiff", "caf", "w64")  # In the others, an ID3 tag may stand amid the sound.
 _READ_ATTEMPTS = 100
 _RUN_UP = 0.6  # Seconds that are decoded before a wanted time, since each frame builds on those before it.
 _SHORTEST_LEAP = 2.0  # Seconds. Less is quicker to decode.
@@ -149,9 +151,8 @@ class Decoder:
             return False
         first = max(self._scanned, (self._last.pos or 0) + 1)
         last = min((packet.pos or 0) + packet.size if packet else first + _LONGEST_SCAN, self._link.size)
-        # In other formats, a tag may stand anywhere.
-        pattern = OPENING_OR_TAG if self._container.format.name in ("flac", "ogg") else OPENING
-        if (opening := find_opening(self._link.file, first, last, pattern)) is None:
+        kinds = FILES_AND_TAGS if self._container.format.name in _UNTAGGED_FORMATS else FILES
+        if (opening := find_opening(self._link.file, first, last, kinds)) is None:
             self._scanned = max(first, last)
             return False
         self._link.size = opening
