@@ -15,6 +15,7 @@ from support import RATE, encode
 
 from voxtally import AudioError
 from voxtally.audio import ffmpeg
+from voxtally.audio.bare_streams import Run
 from voxtally.audio.chunks import CHUNK_SAMPLES
 from voxtally.audio.inputs import Input
 from voxtally.audio.parts import iter_audio
@@ -224,3 +225,16 @@ class TestReadingAhead:
         monkeypatch.setattr(sys, "executable", "/no/such/python")
         assert np.array_equal(read_audio(Audio(path, read_ahead=True)), whole("damaged mp3"))
         assert not started
+
+
+@given(st.lists(st.tuples(st.integers(2, 8000), st.booleans()), min_size=1, max_size=80), st.integers(0, 100))
+def test_aac_frames_are_counted_past_sound_that_looks_like_a_header(frames, wanted):
+    def header(size):
+        return b"\xff\xf1\x50" + (0x80 << 24 | size << 13 | 0x1FFC).to_bytes(4)
+
+    frames = [
+        header(size + 7) + (bytes(1) + header(size) * is_lookalike).ljust(size, b"a")[:size]
+        for size, is_lookalike in frames
+    ]
+    file, number = io.BytesIO(b"".join(frames)), min(wanted, len(frames) - 1)
+    assert Run.at(file, 0).find(file, wanted) == (number, sum(map(len, frames[:number])))

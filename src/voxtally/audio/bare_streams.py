@@ -6,10 +6,11 @@ import io
 import os
 import re
 from bisect import bisect_right, insort
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import IO
+
+import numpy as np
 
 from voxtally.audio.files import peek
 
@@ -17,8 +18,6 @@ _BLOCK_BYTES = 1 << 17
 _HEADER_BYTES = 6
 _TELLING_FRAMES = 5  # So many in a row are no accident.
 _RUNS_REMEMBERED = 1024
-_EIGHTS = [8 * byte or 1 << 30 for byte in range(256)]  # No frame is so small, and a size of 0 would never end.
-_TOP_BITS = [byte >> 5 for byte in range(256)]
 # In kbit/s, by whether it is MPEG-1 and by layer: ISO/IEC 11172-3 and 13818-3.
 _BIT_RATES = {
     (True, 2): (0, 32, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320, 384, 0),
@@ -102,17 +101,18 @@ def _mpeg_patterns(kind: int, rate_index: int, likeliest: int) -> list[tuple[int
 
 
 def _count_aac(data: bytes, header: bytes, most: int) -> tuple[int, int]:
-    """An ADTS header holds its frame's size in 13 bits. A size above 2,047 bytes ends the run.
-
-    This loop is most of a leap's cost, so it checks one byte of each header.
-    """
-    kind, high, low = header[2], _EIGHTS, _TOP_BITS
-    count = at = size = 0
-    with suppress(IndexError):
-        for count in range(most + 1):  # noqa: B007
-            if data[at + 2] != kind:
-                break
-            at += (size := high[data[at + 4]] + low[data[at + 5]])
-        else:
-            return most, at - size
-    return (count - 1, at - size) if count and size else (0, 0)
+    """An ADTS header holds its frame's size in 13 bits, so every likely header can be checked at once."""
+    if not data.startswith(header[:3]) or len(data) < 8:
+        return 0, 0
+    words = np.frombuffer(data, "<u2", len(data) // 2 - 3)
+    at_even, at_odd = int.from_bytes(header[:2], "little"), int.from_bytes(header[1:3], "little")
+    near = ((words == at_even) | (words == at_odd)).nonzero()[0]
+    starts = 2 * near - (words[near] == at_odd)
+    heads = np.ndarray(len(data) - 7, ">u8", data, 0, (1,))[starts].astype(int)  # The eight bytes from each.
+    is_header = heads >> 40 & 0xFFFFFF == int.from_bytes(header[:3])
+    starts, heads = starts[is_header], heads[is_header]
+    ends = starts + (heads >> 21 & 0x1FFF)
+    count = min(int(np.argmin(np.append(ends[:-1] == starts[1:], False))), most)
+    if count < most and ends[count] in starts[count + 1 :]:  # What came between was sound that looks like a header.
+        return count + 1, int(ends[count])
+    return count, int(starts[count])
