@@ -25,7 +25,7 @@ ARCHIVES = {
 }
 SHARES = (0.05, 0.1, 0.2, 0.35, 0.5)
 DRAWS = 1000
-FEMALE, MALE, NEITHER = range(3)  # What the listener answers.
+FEMALE, MALE, NEITHER, UNKNOWN = range(4)  # What the listener answers. A reference may not say whose speech it marks.
 # Which voice loses a fifth of its time, and which strata take it from the middles and from the edges of segments.
 MODELS = {
     "As it is": None,
@@ -43,11 +43,11 @@ def time_by_stratum_and_answer(recordings):
         timeline = voxtally.segment(audio)
         heard = np.full(round(timeline.duration * TICKS) + 1, NEITHER)
         for span in voxtally.read_timeline(audio.with_suffix(".csv")):
-            answer = {"female": FEMALE, "male": MALE}.get(span.label, NEITHER)
+            answer = {"female": FEMALE, "male": MALE, "speech": UNKNOWN}.get(span.label, NEITHER)
             heard[round(span.start * TICKS) : round(span.end * TICKS)] = answer
         stratifier, (reader,) = Stratifier(), open_results(timeline)
         for start, end, stratum in (piece for row in reader.rows() for piece in stratifier.cut(row)):
-            time[stratum] += np.bincount(heard[start:end], minlength=3)
+            time[stratum] += np.bincount(heard[start:end], minlength=UNKNOWN)[:UNKNOWN]
     return time
 
 
