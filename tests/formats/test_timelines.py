@@ -14,6 +14,7 @@ from pyannote.database.util import load_rttm
 from support import ROOT
 
 import voxtally
+from voxtally.formats.registry import FORMATS, Deferred
 from voxtally.formats.timelines import write_timeline
 from voxtally.results import SPEECH_LABELS, Segment, Timeline
 
@@ -193,3 +194,9 @@ def test_segments_with_labels_of_their_own_are_saved_unless_the_format_cannot_ho
 def test_a_speakers_name_survives_saving(tmp_path, ending, kept):
     voxtally.save_timeline([Segment(0, 2, 'the "host"')], path := tmp_path / f"turns{ending}")
     assert voxtally.read_timeline(path) == [Segment(0, 2, kept)]
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_every_function_that_a_format_names_exists(name):
+    parts = (getattr(part, "func", part) for part in vars(FORMATS[name]).values())
+    assert all(callable(part.load()) for part in parts if isinstance(part, Deferred))

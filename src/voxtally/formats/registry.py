@@ -1,25 +1,14 @@
 """The table of formats: each one's name, endings, readers and writers."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from importlib import import_module
+from operator import attrgetter
 from pathlib import PurePath
 from typing import IO, Any
 
-from voxtally.formats import (
-    ass,
-    audacity,
-    json_objects,
-    parquet,
-    rows,
-    rttm,
-    segments,
-    spreadsheets,
-    subtitles,
-    textgrid,
-    transcripts,
-)
+from voxtally.formats import rows
 from voxtally.results import Segment, Timeline, Turn
 from voxtally.storage.locations import StrPath
 
@@ -28,61 +17,83 @@ TimelineReader = Callable[[str, str, str | None], Iterable[tuple[str | None, Seg
 """Given a file's name, its text and a tier, gives each segment after the name of its recording."""
 
 
+class Deferred:
+    """A function of one of this folder's modules, which is imported when it is called. Most runs need one format."""
+
+    def __init__(self, module: str, function: str) -> None:
+        self._module, self._function = module, function
+
+    def load(self) -> Any:
+        return attrgetter(self._function)(import_module(f"{__package__}.{self._module}"))
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.load()(*arguments)
+
+
+def _signature(module: str) -> Deferred:
+    return Deferred(module, "SIGNATURE.search")
+
+
 @dataclass(frozen=True)
 class Format:
     name: str
     endings: tuple[str, ...] = ()  # The first is written.
     media_type: str = "text/plain"
-    signature: re.Pattern[str] | None = None  # Finds it by its content.
+    signature: Callable[[str], object] | None = None  # Finds it by its content.
     read_timelines: TimelineReader | None = None
     read_turns: TurnReader | None = None
     write_rows: rows.RowWriter | None = None
     write_timeline: Callable[[Timeline, IO[str], str], None] | None = None
-    write_timelines: Callable[[segments.Recordings, IO[str]], None] | None = None  # Many in one file.
+    write_timelines: Callable[[Iterable[tuple[str, Timeline | str]], IO[str]], None] | None = None  # Many in one file.
 
 
 def _of_rows(name: str, endings: tuple[str, ...], media_type: str, write: rows.RowWriter, **others: Any) -> Format:
     usual: dict[str, Any] = {
-        "read_timelines": segments.read_table,
-        "read_turns": transcripts.parse_table,
-        "write_timeline": partial(segments.write_as_rows, write),
-        "write_timelines": partial(segments.write_many_as_rows, write),
+        "read_timelines": Deferred("segments", "read_table"),
+        "read_turns": Deferred("transcripts", "parse_table"),
+        "write_timeline": partial(Deferred("segments", "write_as_rows"), write),
+        "write_timelines": partial(Deferred("segments", "write_many_as_rows"), write),
     }
     return Format(name, endings, media_type, write_rows=write, **usual | others)
 
 
-def _of_turns(name: str, media_type: str, signature: re.Pattern[str], read: TurnReader, **writers: Any) -> Format:
+def _of_turns(name: str, media_type: str, module: str, **writers: Any) -> Format:
+    read = Deferred(module, "parse")
+
     def read_timelines(file_name: str, text: str, tier: str | None) -> Iterator[tuple[str | None, Segment]]:
         for turn in read(file_name, text):
             label = turn.speakers[0] if turn.speakers else (turn.text or "").strip()
             yield turn.recording, Segment(turn.start, turn.end, label)
 
-    return Format(name, (f".{name}",), media_type, signature, read_timelines, read, **writers)
+    return Format(name, (f".{name}",), media_type, _signature(module), read_timelines, read, **writers)
 
 
 def _audacity_turns(name: str, text: str) -> Iterator[Turn]:
-    return (Turn(one.start, one.end, (one.label,) if one.label else ()) for _, one in audacity.read(name, text, None))
+    return (
+        Turn(one.start, one.end, (one.label,) if one.label else ())
+        for _, one in Deferred("audacity", "read")(name, text, None)
+    )
 
 
 PICTURE_FORMATS = ("png", "svg", "pdf")
 _JSON = {
-    "signature": json_objects.SIGNATURE,
-    "read_timelines": segments.read_json,
-    "read_turns": transcripts.parse_json,
+    "signature": _signature("json_objects"),
+    "read_timelines": Deferred("segments", "read_json"),
+    "read_turns": Deferred("transcripts", "parse_json"),
 }
 # Signatures are tried in this order. It is also the order of trust, since the last timelines leave some labels out.
 FORMATS = {
     one.name: one
     for one in (
         _of_rows("table", (), "text/plain", rows.write_table),
-        replace(_of_turns("ass", "text/plain", ass.SIGNATURE, ass.parse), endings=(".ass", ".ssa")),
+        replace(_of_turns("ass", "text/plain", "ass"), endings=(".ass", ".ssa")),
         _of_rows(
             "json",
             (".json",),
             "application/json",
             rows.write_json,
-            write_timeline=segments.write_json,
-            write_timelines=segments.write_many_as_json,
+            write_timeline=Deferred("segments", "write_json"),
+            write_timelines=Deferred("segments", "write_many_as_json"),
             **_JSON,
         ),
         _of_rows("csv", (".csv",), "text/csv", rows.write_csv),
@@ -92,35 +103,44 @@ FORMATS = {
             (".jsonl", ".ndjson"),
             "application/x-ndjson",
             rows.write_jsonl,
-            write_timeline=segments.write_jsonl,
+            write_timeline=Deferred("segments", "write_jsonl"),
             **_JSON,
         ),
         Format(
             "textgrid",
             (".TextGrid",),
             "text/plain",
-            textgrid.SIGNATURE,
-            textgrid.read,
-            textgrid.read_turns,
-            write_timeline=textgrid.write,
+            _signature("textgrid"),
+            Deferred("textgrid", "read"),
+            Deferred("textgrid", "read_turns"),
+            write_timeline=Deferred("textgrid", "write"),
         ),
         Format(
             "audacity",
             (".txt",),
             "text/plain",
-            audacity.SIGNATURE,
-            audacity.read,
+            _signature("audacity"),
+            Deferred("audacity", "read"),
             _audacity_turns,
-            write_timeline=audacity.write,
+            write_timeline=Deferred("audacity", "write"),
         ),
-        _of_turns("srt", "text/plain", subtitles.SIGNATURE, subtitles.parse, write_timeline=subtitles.write_srt),
-        _of_turns("vtt", "text/vtt", subtitles.SIGNATURE, subtitles.parse, write_timeline=subtitles.write_vtt),
+        _of_turns("srt", "text/plain", "subtitles", write_timeline=Deferred("subtitles", "write_srt")),
+        _of_turns("vtt", "text/vtt", "subtitles", write_timeline=Deferred("subtitles", "write_vtt")),
         _of_turns(
-            "rttm", "text/plain", rttm.SIGNATURE, rttm.parse, write_timeline=rttm.write, write_timelines=rttm.write_many
+            "rttm",
+            "text/plain",
+            "rttm",
+            write_timeline=Deferred("rttm", "write"),
+            write_timelines=Deferred("rttm", "write_many"),
         ),
-        Format("ina", (".csv",), read_timelines=segments.read_table, write_timeline=segments.write_ina),
-        Format("xlsx", (".xlsx",), write_rows=spreadsheets.write),
-        Format("parquet", (".parquet",), write_rows=parquet.write),
+        Format(
+            "ina",
+            (".csv",),
+            read_timelines=Deferred("segments", "read_table"),
+            write_timeline=Deferred("segments", "write_ina"),
+        ),
+        Format("xlsx", (".xlsx",), write_rows=Deferred("spreadsheets", "write")),
+        Format("parquet", (".parquet",), write_rows=Deferred("parquet", "write")),
         Format("text", (".txt",)),
         Format("html", (".html", ".htm")),
         *(Format(name, (f".{name}",)) for name in PICTURE_FORMATS),
@@ -139,7 +159,7 @@ def format_of(path: StrPath, choices: Iterable[str]) -> str | None:
 
 def recognise(text: str) -> Format:
     """The format of text that is, or begins like, this. What has no signature is taken for a table."""
-    return next((one for one in FORMATS.values() if one.signature and one.signature.search(text)), FORMATS["csv"])
+    return next((one for one in FORMATS.values() if one.signature and one.signature(text)), FORMATS["csv"])
 
 
 def write_rows(
