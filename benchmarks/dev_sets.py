@@ -1,8 +1,10 @@
-"""The dev sets, and what each tool makes of them. Results are kept on disk by the model's version."""
+"""The dev sets, and what each tool makes of them. Results are kept on disk until the model or the source changes."""
 
 import csv
 import os
+import zlib
 from functools import cache
+from pathlib import Path
 
 from inputs import CACHE, SHARED
 from joblib import Memory
@@ -38,8 +40,13 @@ def dev_set(name: str) -> list[dict]:
     return _decoded(name)
 
 
+def _version(model: str) -> tuple:
+    source = sorted(Path(voxtally.__file__).parent.rglob("*.py"))
+    return voxtally.load_model(model).info, zlib.crc32(b"".join(map(Path.read_bytes, source)))
+
+
 @_kept
-def _answers(name: str, model: str, version: dict, call: str, **options: object) -> list:
+def _answers(name: str, model: str, version: tuple, call: str, **options: object) -> list:
     recordings = (row["samples"] for row in dev_set(name))
     return [
         one.result for one in getattr(voxtally, call)(recordings, sample_rate=16_000, model=model, jobs=1, **options)
@@ -50,7 +57,7 @@ def _answers(name: str, model: str, version: dict, call: str, **options: object)
 def timelines(name: str, tool: str, **options: float) -> list:
     if tool == PEER:
         return ina_timelines(name, [DEV / row["path"] for row in dev_set(name)])
-    return _answers(name, tool, voxtally.load_model(tool).info, "segment_many", **options)
+    return _answers(name, tool, _version(tool), "segment_many", **options)
 
 
 @cache
@@ -58,7 +65,7 @@ def clips(name: str) -> list[dict]:
     """Each row with `probability` by tool, and `clip` by model. The peer's is its female share of the speech."""
     rows = [row | {"probability": {}, "clip": {}} for row in dev_set(name)]
     for model in MODELS:
-        verdicts = _answers(name, model, voxtally.load_model(model).info, "classify_many", singing=name == "singing")
+        verdicts = _answers(name, model, _version(model), "classify_many", singing=name == "singing")
         for row, clip in zip(rows, verdicts, strict=True):
             row["clip"][model], row["probability"][model] = clip, clip.female_probability
     for row, found in zip(rows, timelines(name, PEER), strict=True):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from voxtally.analysis.crosstalk import find_crosstalk
 from voxtally.analysis.frames import Frames
 from voxtally.analysis.runs import best_path, run_lengths, run_starts, steps_since
 from voxtally.models.base import STEP_SECONDS
@@ -50,6 +51,7 @@ def find_voices(frames: Frames, costs: Costs, calibration: Mapping[str, Calibrat
         talk = heard * voice * (_log_odds(frames.speech / (voice + 1e-9)) + costs.speech_bias)
         talk -= costs.music_distrust * (frames.music - frames.song)
         heard &= best_path(talk, costs.speech_change)
+    heard &= ~find_crosstalk(heard, frames.level)
     is_speech, run_logits = heard.copy(), np.zeros_like(frames.voice_logits)
     where = np.flatnonzero(heard)
     if not len(where):
