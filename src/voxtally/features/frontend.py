@@ -1,11 +1,13 @@
 """The network's input: mel magnitudes and pitch salience, from one FFT every 20 ms."""
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from voxtally.audio.chunks import SAMPLE_RATE
+from voxtally.features.drone import drone_salience
 
 HOP = 320
 FFT_SIZE = 768  # 48 ms resolves the harmonics of a 70 Hz voice.
@@ -27,11 +29,19 @@ _BIN_HZ = np.fft.rfftfreq(FFT_SIZE, 1 / SAMPLE_RATE)
 _PITCH_BINS = slice(2, 146)  # 40 Hz to 3 kHz: above the leak of a DC offset, within the telephone band.
 _WINDOW = np.hanning(FFT_SIZE + 1)[:-1].astype(np.float32)
 _FRAMES_IN_CACHE = 128
-# By name: the mel bands that set a window's level, so that gain does not matter, and the floor below that level.
+
+class Levelling(NamedTuple):
+    bands: slice  # They set a window's level, so that gain does not matter.
+    floor: float  # Below that level.
+    removes_drone: bool = False  # For a network that was not trained on rumble and hum.
+
+
 LEVELLINGS = {
-    "all bands": (slice(None), 2e-3),
-    "speech bands": (slice(6, 48), 5e-4),  # 280 Hz to 3.9 kHz, which neither rumble nor a telephone changes.
+    "all bands": Levelling(slice(None), 2e-3),
+    "all bands, no drone": Levelling(slice(None), 2e-3, removes_drone=True),
+    "speech bands": Levelling(slice(6, 48), 5e-4),  # 280 Hz to 3.9 kHz, which neither rumble nor a telephone changes.
 }
+_SALIENCE_SCALE = np.float32(6.0)  # Both kinds of feature end up near unit variance.
 _TINY = 1e-10
 
 
@@ -94,13 +104,15 @@ def frame_power(features: np.ndarray) -> np.ndarray:
 
 def network_input(window: np.ndarray, levelling: str) -> np.ndarray:
     """Log-compress features shaped (..., frames, features), each window against its own level."""
-    bands, floor = LEVELLINGS[levelling]
+    bands, floor, removes_drone = LEVELLINGS[levelling]
     level = np.sqrt(frame_power(window[..., :MEL_BANDS][..., bands]).mean(axis=-1, keepdims=True) / MEL_BANDS)
     mel = window[..., :MEL_BANDS] * (2 / (level + _TINY))[..., None]
     mel += floor
     np.log(mel, out=mel)
     mel *= 0.5
     mel += 1.0
-    result = window * np.float32(6.0)  # Both kinds of feature end up near unit variance.
+    result = window * _SALIENCE_SCALE
     result[..., :MEL_BANDS] = mel
+    if removes_drone:
+        result[..., MEL_BANDS:] -= _SALIENCE_SCALE * drone_salience(window[..., :MEL_BANDS], window[..., MEL_BANDS:])
     return result
