@@ -196,6 +196,18 @@ class TestReadingAhead:
         assert calls[-1] == pytest.approx((25, 25), abs=0.1)
         assert (len(started), len(own_chunks)) == (1, 1)
 
+    @pytest.mark.parametrize("layout", ["stereo", "5.1"])
+    def test_it_does_not_matter_which_process_mixes_the_channels(self, started, tmp_path, layout):
+        """A reader that pauses lets the other process get far ahead, and then that one mixes."""
+        noise = np.random.default_rng(0).normal(0, 0.1, 200 * RATE)
+        (path := tmp_path / "show.flac").write_bytes(encode(noise, "flac", "flac", rate=48_000, layout=layout))
+        blocks = iter(Audio(path, read_ahead=True))
+        first = next(blocks)
+        expected = read_audio(path)
+        time.sleep(1)
+        assert np.array_equal(np.concatenate([first, *blocks]), expected)
+        assert len(started) == 1
+
     def test_it_is_stopped_with_the_reader_and_replaced_if_it_dies(self, started, path):
         blocks = iter(Audio(path, read_ahead=True))
         next(blocks)

@@ -47,8 +47,8 @@ class Audio:
 
     def __iter__(self) -> Iterator[np.ndarray]:
         resampler, cursor = Resampler(), self.cursor()
-        for chunk in self._counted(self._ahead(cursor) if self.read_ahead else self.mono_chunks(cursor), cursor):
-            yield resampler.push(chunk.samples[0], chunk.rate)
+        for chunk in self._counted(self._ahead(cursor) if self.read_ahead else self._chosen_part(cursor), cursor):
+            yield resampler.push(self._mixed(chunk).samples[0], chunk.rate)
         yield resampler.flush()
 
     def chunks(self) -> Iterator[Chunk]:
@@ -59,12 +59,10 @@ class Audio:
     def cursor(self) -> Cursor:
         return Cursor(self.part.start, math.inf if self.part.end is None else self.part.end)
 
-    def mono_chunks(self, cursor: Cursor) -> Generator[Chunk, None, None]:
-        with closing(self._chosen_part(cursor)) as chunks:
-            for chunk in chunks:
-                with naming_errors(self.name):
-                    mono = mix_down(chunk.samples, chunk.rate, chunk.speakers) if chunk.seconds else chunk.samples[0]
-                yield Chunk(mono[None], chunk.rate, chunk.start, (), chunk.lost, chunk.missing)
+    def _mixed(self, chunk: Chunk) -> Chunk:
+        with naming_errors(self.name):
+            mono = mix_down(chunk.samples, chunk.rate, chunk.speakers) if chunk.seconds else chunk.samples[0]
+        return Chunk(mono[None], chunk.rate, chunk.start, (), chunk.lost, chunk.missing)
 
     def decode(self, cursor: Cursor) -> Generator[Chunk, None, None]:
         """The recording with all its channels, from the cursor or some time before it."""
@@ -93,16 +91,15 @@ class Audio:
                     yield chunk
 
     def _ahead(self, cursor: Cursor) -> Generator[Chunk, None, None]:
-        """The mono chunks, from another process if the first shows that this is worth it."""
-        with closing(self.mono_chunks(cursor)) as own:
+        """The chosen part, from another process if the first shows that this is worth it."""
+        with closing(self._chosen_part(cursor)) as own:
             first = list(islice(own, 1))
             is_long = cursor.is_compressed and (self._expected_seconds(cursor) or 0) >= _SHORTEST_READ_AHEAD
             if is_long and can_reopen(self.source):
                 from voxtally.audio import ahead
 
-                yield from ahead.take_over(
-                    replace(self, source=str(self.source), progress=None).mono_chunks, cursor, chain(first, own)
-                )
+                twin = replace(self, source=str(self.source), progress=None)
+                yield from ahead.take_over(twin._chosen_part, twin._mixed, cursor, chain(first, own))
             else:
                 yield from chain(first, own)
 
