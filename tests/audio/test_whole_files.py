@@ -97,6 +97,21 @@ def test_a_file_of_no_stated_length_ends_where_the_next_begins(first, second):
     assert (audio.duration, pitch_at(end, 0.1)) == (pytest.approx(0.5, abs=0.05), 500)
 
 
+@pytest.mark.parametrize(
+    "second", [("adts", "aac"), KINDS["mp2"], KINDS["ts"], ("mp3", "libmp3lame", {"id3v2_version": "0"})]
+)
+def test_a_bare_stream_after_a_piped_wav_file_is_not_taken_for_samples(second):
+    noise = np.random.default_rng(0).normal(0, 0.1, 2 * RATE)
+    with pytest.raises(AudioError, match="joined on to plain samples"):
+        read(piped(300, RATE) + encode(noise, *second, rate=48_000))
+
+
+def test_mp3_inside_a_piped_wav_file_is_no_join():
+    data = encode(np.random.default_rng(0).normal(0, 0.1, 2 * RATE), "wav", "libmp3lame")
+    at = data.index(b"data") + 4
+    assert read(data[:at] + b"\xff" * 4 + data[at + 4 :])[1].duration == pytest.approx(2, abs=0.1)
+
+
 @given(st.integers(0, 300_000), st.sampled_from(["wav", "flac", "m4a"]))
 def test_an_opening_is_found_at_any_offset(offset, kind):
     noise = np.random.default_rng(offset).bytes(offset)

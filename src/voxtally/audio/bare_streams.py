@@ -6,8 +6,10 @@ import io
 import os
 import re
 from bisect import bisect_right, insort
+from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 from typing import IO
 
 import numpy as np
@@ -18,6 +20,7 @@ _BLOCK_BYTES = 1 << 17
 _HEADER_BYTES = 6
 _TELLING_FRAMES = 5  # So many in a row are no accident.
 _RUNS_REMEMBERED = 1024
+_LIKELY_HEADER = re.compile(rb"\xff[\xe2-\xfd](?=[\x10-\xef])")
 # In kbit/s, by whether it is MPEG-1 and by layer: ISO/IEC 11172-3 and 13818-3.
 _BIT_RATES = {
     (True, 2): (0, 32, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320, 384, 0),
@@ -62,6 +65,14 @@ class Run:
 def begins_with_frames(file: IO[bytes]) -> bool:
     data = peek(file, 0, 1 << 14)
     return _count(data, data[:_HEADER_BYTES], _TELLING_FRAMES)[0] == _TELLING_FRAMES
+
+
+def holds_frames(data: bytes) -> bool:
+    """Anywhere in these bytes. Plain samples seldom repeat the start of a header, so few places need a closer look."""
+    found = list(_LIKELY_HEADER.finditer(data))
+    counts = Counter(one[0] for one in found)
+    likely = (data[one.start() :] for one in found if counts[one[0]] >= _TELLING_FRAMES)
+    return any(_count(rest, rest[:_HEADER_BYTES], _TELLING_FRAMES)[0] == _TELLING_FRAMES for rest in islice(likely, 8))
 
 
 @lru_cache(_RUNS_REMEMBERED)

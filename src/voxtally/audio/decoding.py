@@ -10,15 +10,17 @@ from typing import IO
 
 import numpy as np
 
+from voxtally.audio.bare_streams import holds_frames
 from voxtally.audio.chunks import SAMPLE_RATE, Chunk, Cursor, check_rate
 from voxtally.audio.extents import Link, link_at
 from voxtally.audio.files import peek, section
 from voxtally.audio.openings import FILES_AND_TAGS, find_opening
-from voxtally.audio.transport import is_transport_stream
+from voxtally.audio.transport import holds_programme_table, is_transport_stream
 from voxtally.errors import AudioError
 
 _BARE_OPENING = re.compile(rb"ID3|\xff[\xe2-\xfd]|\x0b\x77")  # Of MP3, AAC or AC-3; but also of a tag, or of junk.
 _LONGEST_TRAILER = 1 << 16  # Bytes of tags or padding between two files.
+_TAIL_BYTES = 1 << 14
 _SMALLEST_LOSS = 0.15  # Seconds. A stated length may count the codec's padding.
 
 
@@ -31,7 +33,7 @@ def decode(
         link = link_at(file, offset, size, time)
         with ExitStack() as stack:
             try:
-                chunks = _up_to_next_file(link, partial(_open, link, cursor, track, sample_rate, stack))
+                chunks = _up_to_next_file(link, cursor, partial(_open, link, cursor, track, sample_rate, stack))
             except AudioError as error:
                 if not offset:
                     raise
@@ -55,7 +57,7 @@ def decode(
             return
 
 
-def _up_to_next_file(link: Link, open_link: Callable[[], Iterator[Chunk]]) -> Iterator[Chunk]:
+def _up_to_next_file(link: Link, cursor: Cursor, open_link: Callable[[], Iterator[Chunk]]) -> Iterator[Chunk]:
     """Any bytes pass for plain samples. So where no length is stated, all that the decoder has passed is searched."""
 
     def searched(chunks: Iterator[Chunk], first: int) -> Iterator[Chunk]:
@@ -65,9 +67,13 @@ def _up_to_next_file(link: Link, open_link: Callable[[], Iterator[Chunk]]) -> It
             if (opening := find_opening(link.file, first, last, FILES_AND_TAGS)) is not None:
                 link.file, link.size = section(link.file, 0, opening), opening
                 yield from (one.cut(time, math.inf) for one in open_link() if one.end > time)
-                return
+                break
             first, time = last, chunk.end
             yield chunk
+        last_bytes = peek(link.file, max(link.size - _TAIL_BYTES, 0), _TAIL_BYTES)
+        if not cursor.is_compressed and (holds_frames(last_bytes) or holds_programme_table(last_bytes)):
+            cause = "a compressed stream is joined on to plain samples, and nothing marks where. Keep the files apart"
+            raise AudioError(cause, kind="damaged")
 
     return open_link() if link.open_from is None else searched(open_link(), link.open_from)
 

@@ -24,6 +24,10 @@ def is_transport_stream(file: IO[bytes]) -> bool:
     return bool(_PACKETS.search(peek(file, 0, 6 * 204 + 2)))
 
 
+def holds_programme_table(data: bytes) -> bool:
+    return bool(re.search(_FIRST_TABLE, data))
+
+
 def clock_runs(file: IO[bytes], first: int, last: int, since: float, seconds: float) -> bool:
     """Whether other streams between two offsets are stamped well within that time. At a splice, none is."""
     for probe in range(_PROBES):

@@ -30,6 +30,7 @@ _PITCH_BINS = slice(2, 146)  # 40 Hz to 3 kHz: above the leak of a DC offset, wi
 _WINDOW = np.hanning(FFT_SIZE + 1)[:-1].astype(np.float32)
 _FRAMES_IN_CACHE = 128
 
+
 class Levelling(NamedTuple):
     bands: slice  # They set a window's level, so that gain does not matter.
     floor: float  # Below that level.
