@@ -51,7 +51,7 @@ def find_opening(file: IO[bytes], first: int, last: int, kinds: tuple[bytes, ...
 
 @cache
 def _magic_words() -> np.ndarray:
-    """Which 16-bit words a magic begins with, at an even or an odd offset. A pattern alone is ten times as slow."""
+    """Which 16-bit words a magic begins with, at an even or an odd offset. Only those places need the pattern."""
     is_magic = np.zeros(1 << 16, bool)
     is_magic[[int.from_bytes(magic[at : at + 2], "little") for magic in _PATTERNS for at in (0, 1)]] = True
     return is_magic
