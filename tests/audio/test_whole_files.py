@@ -13,6 +13,7 @@ from support import RATE, add_sound, encode
 
 import voxtally
 from voxtally import AudioError
+from voxtally.audio.frame_sync import find_stream
 from voxtally.audio.openings import find_opening
 from voxtally.audio.reader import Audio, read_audio
 from voxtally.options import Part
@@ -97,13 +98,48 @@ def test_a_file_of_no_stated_length_ends_where_the_next_begins(first, second):
     assert (audio.duration, pitch_at(end, 0.1)) == (pytest.approx(0.5, abs=0.05), 500)
 
 
-@pytest.mark.parametrize(
-    "second", [("adts", "aac"), KINDS["mp2"], KINDS["ts"], ("mp3", "libmp3lame", {"id3v2_version": "0"})]
-)
-def test_a_bare_stream_after_a_piped_wav_file_is_not_taken_for_samples(second):
-    noise = np.random.default_rng(0).normal(0, 0.1, 2 * RATE)
-    with pytest.raises(AudioError, match="joined on to plain samples"):
-        read(piped(300, RATE) + encode(noise, *second, rate=48_000))
+_BARE = {
+    "aac": ("adts", "aac"),
+    "mp2": KINDS["mp2"],
+    "ts": KINDS["ts"],
+    "mp3": ("mp3", "libmp3lame", {"id3v2_version": "0"}),
+    "ac3": ("ac3", "ac3"),
+    "eac3": ("eac3", "eac3"),
+}
+
+
+@pytest.mark.parametrize("rate", [44_100, 48_000])
+@pytest.mark.parametrize("second", _BARE)
+def test_a_bare_stream_after_a_piped_wav_file_is_not_taken_for_samples(second, rate):
+    data = piped(300, RATE) + encode(tone(500, 6), *_BARE[second], rate=rate)
+    samples, audio = read(data + encode(tone(700), *KINDS["wav"]) * (second == "mp3"))
+    assert (audio.duration, audio.damaged_seconds) == (pytest.approx(10 if second == "mp3" else 8, abs=0.1), 0)
+    assert (pitch_at(samples, 1.7), pitch_at(samples, 2.1), pitch_at(samples, 7.6)) == (300, 500, 500)
+    assert pitch_at(read(data, start=2.2, end=2.6)[0], 0) == 500
+
+
+@pytest.mark.parametrize("middle", [KINDS["mp3"], *_BARE.values()], ids=["tagged", *_BARE])
+def test_a_short_stream_between_two_files_is_not_skipped(middle):
+    outer = encode(tone(300), *KINDS["wav"])
+    samples, audio = read(outer + encode(tone(500, 1), *middle, rate=48_000) + outer)
+    assert audio.duration == pytest.approx(5, abs=0.1)
+    assert [pitch_at(samples, time) for time in (1, 2.5, 4)] == [300, 500, 300]
+
+
+@given(st.integers(0, 300_000), st.sampled_from(list(_BARE)), st.sampled_from([3, 300, 10_000]))
+def test_a_bare_stream_is_found_at_any_offset(offset, kind, level):
+    samples = np.random.default_rng(offset).normal(0, level, offset).astype("<i2").tobytes()[:offset]
+    data = samples + encode(tone(300, 1), *_BARE[kind], rate=48_000)
+    found = find_stream(io.BytesIO(data), 0, len(data))
+    # Samples may pass for a packet or two more, but no frame of the stream is left behind.
+    assert offset - 400 < found <= offset
+    assert find_stream(io.BytesIO(data), 0, offset) is None
+
+
+@given(st.sampled_from([250, 400, 440, 500, 1000, 2000]), st.integers(2, 32_000), st.sampled_from([1, 2]))
+def test_a_test_tone_is_no_stream(hz, level, channels):
+    data = (level * np.sin(2 * np.pi * hz * np.arange(24_000) / 48_000)).round().astype("<i2").repeat(channels)
+    assert find_stream(io.BytesIO(data.tobytes()), 0, data.nbytes) is None
 
 
 def test_mp3_inside_a_piped_wav_file_is_no_join():

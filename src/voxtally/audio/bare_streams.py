@@ -6,28 +6,17 @@ import io
 import os
 import re
 from bisect import bisect_right, insort
-from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
 from typing import IO
 
 import numpy as np
 
 from voxtally.audio.files import peek
+from voxtally.audio.frame_sync import HEADER_BYTES, mpeg_frame_bytes
 
 _BLOCK_BYTES = 1 << 17
-_HEADER_BYTES = 6
-_TELLING_FRAMES = 5  # So many in a row are no accident.
 _RUNS_REMEMBERED = 1024
-_LIKELY_HEADER = re.compile(rb"\xff[\xe2-\xfd](?=[\x10-\xef])")
-# In kbit/s, by whether it is MPEG-1 and by layer: ISO/IEC 11172-3 and 13818-3.
-_BIT_RATES = {
-    (True, 2): (0, 32, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320, 384, 0),
-    (True, 3): (0, 32, 40, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320, 0),
-    (False, 2): (0, 8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 144, 160, 0),
-    (False, 3): (0, 8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 144, 160, 0),
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +29,7 @@ class Run:
     @staticmethod
     def at(file: IO[bytes], offset: int) -> Run:
         """The run from that frame on. What was counted in a file on disk is remembered while it is unchanged."""
-        header = peek(file, offset, _HEADER_BYTES)
+        header = peek(file, offset, HEADER_BYTES)
         if type(file) is io.BufferedReader and isinstance(file.raw, io.FileIO):
             status = os.fstat(file.fileno())
             return _remembered(header, offset, file.name, status.st_ino, status.st_size, status.st_mtime_ns)
@@ -62,19 +51,6 @@ class Run:
         return number, offset
 
 
-def begins_with_frames(file: IO[bytes]) -> bool:
-    data = peek(file, 0, 1 << 14)
-    return _count(data, data[:_HEADER_BYTES], _TELLING_FRAMES)[0] == _TELLING_FRAMES
-
-
-def holds_frames(data: bytes) -> bool:
-    """Anywhere in these bytes. Plain samples seldom repeat the start of a header, so few places need a closer look."""
-    found = list(_LIKELY_HEADER.finditer(data))
-    counts = Counter(one[0] for one in found)
-    likely = (data[one.start() :] for one in found if counts[one[0]] >= _TELLING_FRAMES)
-    return any(_count(rest, rest[:_HEADER_BYTES], _TELLING_FRAMES)[0] == _TELLING_FRAMES for rest in islice(likely, 8))
-
-
 @lru_cache(_RUNS_REMEMBERED)
 def _remembered(header: bytes, offset: int, *identity: object) -> Run:
     return Run(header, [(0, offset)])
@@ -82,7 +58,7 @@ def _remembered(header: bytes, offset: int, *identity: object) -> Run:
 
 def _count(data: bytes, header: bytes, most: int) -> tuple[int, int]:
     """How many frames like `header` are followed by another in `data`, up to `most`, and their size."""
-    if len(header) < _HEADER_BYTES or header[0] != 0xFF:
+    if len(header) < HEADER_BYTES or header[0] != 0xFF:
         return 0, 0
     if header[1] & 0xF6 == 0xF0:
         return _count_aac(data, header, most)
@@ -96,17 +72,14 @@ def _count(data: bytes, header: bytes, most: int) -> tuple[int, int]:
 @lru_cache(16)
 def _mpeg_patterns(kind: int, rate_index: int, likeliest: int) -> list[tuple[int, re.Pattern[bytes]]]:
     """Patterns that match so many frames. An hour has 138,000, and a loop in Python is too slow for them."""
-    version, layer = kind >> 3 & 3, 4 - (kind >> 1 & 3)
-    if version == 1 or rate_index == 3 or (version == 3, layer) not in _BIT_RATES:
-        return []
-    rate = (44_100, 48_000, 32_000)[rate_index] >> (2, 0, 1, 0)[version]
-    samples = 576 if layer == 3 and version != 3 else 1152
     sizes = [
-        b"[%b].{%d}" % (re.escape(bytes((byte, byte + 1))), samples * 125 * kilobits // rate + padding - 3)
-        for index, kilobits in sorted(enumerate(_BIT_RATES[version == 3, layer]), key=lambda one: one[0] != likeliest)
+        b"[%b].{%d}" % (re.escape(bytes((byte, byte + 1))), size - 3)
+        for index in sorted(range(16), key=lambda index: index != likeliest)
         for padding in (0, 1)
-        if kilobits and (byte := index << 4 | rate_index << 2 | padding << 1)
+        if (size := mpeg_frame_bytes(kind, byte := index << 4 | rate_index << 2 | padding << 1))
     ]
+    if not sizes:
+        return []
     sync, rest = re.escape(bytes((0xFF, kind))), b"|".join(sizes)
     return [(step, re.compile(b"(?:%b(?:%b)){%d}(?=%b)" % (sync, rest, step, sync), re.DOTALL)) for step in (16, 1)]
 

@@ -10,17 +10,17 @@ from typing import IO
 
 import numpy as np
 
-from voxtally.audio.bare_streams import holds_frames
 from voxtally.audio.chunks import SAMPLE_RATE, Chunk, Cursor, check_rate
 from voxtally.audio.extents import Link, link_at
 from voxtally.audio.files import peek, section
+from voxtally.audio.frame_sync import find_stream
 from voxtally.audio.openings import FILES_AND_TAGS, find_opening
-from voxtally.audio.transport import holds_programme_table, is_transport_stream
+from voxtally.audio.transport import is_transport_stream
 from voxtally.errors import AudioError
 
 _BARE_OPENING = re.compile(rb"ID3|\xff[\xe2-\xfd]|\x0b\x77")  # Of MP3, AAC or AC-3; but also of a tag, or of junk.
 _LONGEST_TRAILER = 1 << 16  # Bytes of tags or padding between two files.
-_TAIL_BYTES = 1 << 14
+_LOOK_AHEAD = 1 << 22  # Bytes that are searched before the decoder gets to them.
 _SMALLEST_LOSS = 0.15  # Seconds. A stated length may count the codec's padding.
 
 
@@ -52,28 +52,28 @@ def decode(
         is_certain = is_transport_stream(section(file, offset, size))
         opening = None if is_certain else find_opening(file, offset, min(offset + _LONGEST_TRAILER, size))
         if opening is not None:
-            offset, is_certain = opening, True
+            offset, is_certain = find_stream(file, offset, opening) or opening, True
         elif not (is_certain or _BARE_OPENING.match(peek(file, offset, 3))):
             return
 
 
 def _up_to_next_file(link: Link, cursor: Cursor, open_link: Callable[[], Iterator[Chunk]]) -> Iterator[Chunk]:
-    """Any bytes pass for plain samples. So where no length is stated, all that the decoder has passed is searched."""
+    """Any bytes pass for plain samples. So where no length is stated, all that the decoder meets is searched."""
 
-    def searched(chunks: Iterator[Chunk], first: int) -> Iterator[Chunk]:
-        time = -math.inf
+    def searched(chunks: Iterator[Chunk], start: int) -> Iterator[Chunk]:
+        time, first = -math.inf, start
         for chunk in chunks:
-            last = max(link.file.tell(), first)
-            if (opening := find_opening(link.file, first, last, FILES_AND_TAGS)) is not None:
-                link.file, link.size = section(link.file, 0, opening), opening
-                yield from (one.cut(time, math.inf) for one in open_link() if one.end > time)
-                break
-            first, time = last, chunk.end
+            if first < min(link.file.tell() + _LOOK_AHEAD // 2, link.size):
+                last = min(link.file.tell() + _LOOK_AHEAD, link.size)
+                opening = find_opening(link.file, first, last, FILES_AND_TAGS)
+                stream = None if cursor.is_compressed else find_stream(link.file, start, opening or last)
+                if end := stream or opening:
+                    link.file, link.size = section(link.file, 0, end), end
+                    yield from (one.cut(time, math.inf) for one in open_link() if one.end > time)
+                    return
+                first = last
+            time = chunk.end
             yield chunk
-        last_bytes = peek(link.file, max(link.size - _TAIL_BYTES, 0), _TAIL_BYTES)
-        if not cursor.is_compressed and (holds_frames(last_bytes) or holds_programme_table(last_bytes)):
-            cause = "a compressed stream is joined on to plain samples, and nothing marks where. Keep the files apart"
-            raise AudioError(cause, kind="damaged")
 
     return open_link() if link.open_from is None else searched(open_link(), link.open_from)
 

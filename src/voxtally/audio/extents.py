@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import IO, NamedTuple
 
-from voxtally.audio.bare_streams import begins_with_frames
 from voxtally.audio.files import peek, section
+from voxtally.audio.frame_sync import begins_with_frames
 from voxtally.audio.openings import OGG, find_opening, opens_a_file
 from voxtally.audio.transport import end_of_programmes, is_transport_stream
 

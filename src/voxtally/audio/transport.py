@@ -5,8 +5,8 @@ import zlib
 from typing import IO
 
 from voxtally.audio.files import peek
+from voxtally.audio.frame_sync import PACKET_BYTES
 
-_PACKET = 188
 # A recording may begin in mid-packet. Blu-ray puts four more bytes before each packet, and some tuners 16 after.
 _PACKETS = re.compile(rb"G[^G](?:(?:.{186}G[^G]){5}|(?:.{190}G[^G]){5}|(?:.{202}G[^G]){5})", re.DOTALL)
 _FIRST_TABLE = rb"G\x40\0[\x10-\x1f]\0\0[\xb0-\xb3]"  # A packet that lists the programmes.
@@ -22,10 +22,6 @@ _Programmes = dict[tuple[int, int], list[int]]
 
 def is_transport_stream(file: IO[bytes]) -> bool:
     return bool(_PACKETS.search(peek(file, 0, 6 * 204 + 2)))
-
-
-def holds_programme_table(data: bytes) -> bool:
-    return bool(re.search(_FIRST_TABLE, data))
 
 
 def clock_runs(file: IO[bytes], first: int, last: int, since: float, seconds: float) -> bool:
@@ -54,7 +50,7 @@ def end_of_programmes(file: IO[bytes], size: int) -> int:
         [*range(0, size, size // _PROBES + 1), max(size - _PROBE_BYTES[0], 0), max(size - (1 << 21), 0)]
     ):
         if (change := change_at(high)) is not None:
-            while high - low > _PACKET:
+            while high - low > PACKET_BYTES:
                 middle = (low + high) // 2
                 if (earlier := change_at(middle)) is None:
                     low = middle
@@ -94,7 +90,7 @@ def _tables(file: IO[bytes], offset: int) -> tuple[int, _Programmes] | None:
 def _body(data: bytes, packet: int) -> bytes:
     """What lies between a table's header and its checksum; nothing if it is damaged or fills several packets."""
     table = data[packet + 5 : packet + 8 + (int.from_bytes(data[packet + 6 : packet + 8]) & 0xFFF)]
-    return table[8:-4] if len(table) <= _PACKET - 5 and _checksum(table) == 0 else b""
+    return table[8:-4] if len(table) <= PACKET_BYTES - 5 and _checksum(table) == 0 else b""
 
 
 def _checksum(table: bytes) -> int:

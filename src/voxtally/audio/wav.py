@@ -29,7 +29,7 @@ def decode(file: IO[bytes], origin: float, cursor: Cursor, stack: ExitStack) -> 
     head = peek(file, file.tell(), _SNIFFED_BYTES)
     if sound.subtype == "PCM_16" and (head.startswith(b"\x0b\x77") or any(sync in head for sync in _DISGUISED)):
         return None
-    cursor.stated_seconds = origin + sound.frames / sound.samplerate
+    cursor.stated_seconds, cursor.is_compressed = origin + sound.frames / sound.samplerate, False
     return _chunks(sound, origin, cursor, _speakers(file, sound.channels) if sound.channels > 2 else ())
 
 
