@@ -35,11 +35,11 @@ from .formats.write_back import write_back as write_back
 from .models.base import Model as Model
 from .models.loading import load_model as load_model
 from .results import Clip as Clip
-from .results import Conversation as Conversation
 from .results import Segment as Segment
-from .results import Speakers as Speakers
 from .results import Timeline as Timeline
-from .results import Turn as Turn
+from .speaker_results import Conversation as Conversation
+from .speaker_results import Speakers as Speakers
+from .speaker_results import Turn as Turn
 from .stats.audit.drawing import Audit as Audit
 from .stats.audit.drawing import audit as audit
 from .stats.figures import Group as Group

@@ -15,7 +15,8 @@ from voxtally.features import acoustic
 from voxtally.features.mfcc import MfccFrames, mfcc_frames
 from voxtally.models.loading import ModelChoice
 from voxtally.options import CLIP_CONFIDENCE, Options, Part
-from voxtally.results import Clip, Speakers, Timeline
+from voxtally.results import Clip, Timeline
+from voxtally.speaker_results import Speakers
 from voxtally.storage.locations import StrPath
 from voxtally.storage.outputs import refuse_overwrite
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from voxtally import Clip, FormatError, Speakers
 from voxtally.formats.turns import read_turns
 from voxtally.formats.write_back import with_verdicts
-from voxtally.results import JudgedTurn
+from voxtally.speaker_results import JudgedTurn
 
 SRT = "1\n00:00:01,000 --> 00:00:02,000\nZoë: <i>Déjà</i>\nvu. \n\n2\n00:00:03,000 --> 00:00:04,000\n[door]\n\n"
 SRT += "3\n00:00:05,000 --> 00:00:06,000\nWho?"

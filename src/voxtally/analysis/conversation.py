@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from voxtally.results import Conversation
+from voxtally.speaker_results import Conversation
 
 _LONGEST_PAUSE_IN_TURN = 2.0
 _SHORTEST_TALK_OVER = 0.2  # Marked times are not more exact than this.

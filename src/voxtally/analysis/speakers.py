@@ -16,7 +16,8 @@ from voxtally.analysis.verdicts import Evidence
 from voxtally.audio.reader import Audio
 from voxtally.errors import AudioError
 from voxtally.models.base import STEP_SECONDS
-from voxtally.results import Clip, JudgedTurn, Speakers, Turn
+from voxtally.results import Clip
+from voxtally.speaker_results import JudgedTurn, Speakers, Turn
 
 _NEEDS_TURNS = "so nothing tells its speakers apart. Give the turns too: a diarizer's output, or subtitles."
 

@@ -14,7 +14,7 @@ from voxtally.formats.registry import ROW_FORMATS, format_of
 from voxtally.formats.text import decode_text, read_bytes
 from voxtally.formats.turns import read_turns, write_speakers
 from voxtally.formats.write_back import kind_to_write_back, with_verdicts
-from voxtally.results import Speakers
+from voxtally.speaker_results import Speakers
 from voxtally.storage.outputs import refuse_overwrite, write_whole
 from voxtally.storage.sources import NamedFile, name_of
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from voxtally.formats.speaker_names import spelled_alike, with_speakers
 from voxtally.formats.text import at_line, check_order, parse_seconds
-from voxtally.results import Turn
+from voxtally.speaker_results import Turn
 
 SIGNATURE = re.compile(r"\A\s*\[Script Info\]|^\[Events\]\s+(Format|Dialogue):", re.MULTILINE | re.IGNORECASE)
 _USUAL_FIELDS = ("layer", "start", "end", "style", "name", "marginl", "marginr", "marginv", "effect", "text")

@@ -6,6 +6,7 @@ from typing import IO
 
 from voxtally.formats.text import at_line, check_order, parse_seconds
 from voxtally.results import Segment, Timeline
+from voxtally.speaker_results import Turn
 
 SIGNATURE = re.compile(r"\A\s*(#[^\n]*\n\s*)*+\"?\d[\d.,eE+-]*\"?[ \t]+\"?\d[\d.,eE+-]*\"?(\s|\Z)")
 _TABBED = re.compile(r'[^\t]+\t"?\d[^\t]*\t')  # Then a space may be a thousands mark.
@@ -23,6 +24,10 @@ def read(name: str, text: str, tier: str | None) -> Iterator[tuple[None, Segment
                     raise ValueError("a label needs a start and an end")
                 start, end = check_order(parse_seconds(fields[0]), parse_seconds(fields[1]))
             yield None, Segment(start, end, "".join(fields[2:]).strip())
+
+
+def read_turns(name: str, text: str) -> Iterator[Turn]:
+    return (Turn(one.start, one.end, (one.label,) if one.label else ()) for _, one in read(name, text, None))
 
 
 def write(timeline: Timeline, file: IO[str], source: str) -> None:

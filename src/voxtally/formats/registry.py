@@ -6,13 +6,16 @@ from functools import partial
 from importlib import import_module
 from operator import attrgetter
 from pathlib import PurePath
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from voxtally.formats import rows
-from voxtally.results import Segment, Timeline, Turn
+from voxtally.results import Segment, Timeline
 from voxtally.storage.locations import StrPath
 
-TurnReader = Callable[[str, str], Iterable[Turn]]
+if TYPE_CHECKING:
+    from voxtally.speaker_results import Turn
+
+TurnReader = Callable[[str, str], Iterable["Turn"]]
 TimelineReader = Callable[[str, str, str | None], Iterable[tuple[str | None, Segment]]]
 """Given a file's name, its text and a tier, gives each segment after the name of its recording."""
 
@@ -68,13 +71,6 @@ def _of_turns(name: str, media_type: str, module: str, **writers: Any) -> Format
     return Format(name, (f".{name}",), media_type, _signature(module), read_timelines, read, **writers)
 
 
-def _audacity_turns(name: str, text: str) -> Iterator[Turn]:
-    return (
-        Turn(one.start, one.end, (one.label,) if one.label else ())
-        for _, one in Deferred("audacity", "read")(name, text, None)
-    )
-
-
 PICTURE_FORMATS = ("png", "svg", "pdf")
 _JSON = {
     "signature": _signature("json_objects"),
@@ -121,7 +117,7 @@ FORMATS = {
             "text/plain",
             _signature("audacity"),
             Deferred("audacity", "read"),
-            _audacity_turns,
+            Deferred("audacity", "read_turns"),
             write_timeline=Deferred("audacity", "write"),
         ),
         _of_turns("srt", "text/plain", "subtitles", write_timeline=Deferred("subtitles", "write_srt")),

@@ -8,7 +8,8 @@ from pathlib import PurePath
 from typing import IO
 
 from voxtally.formats.text import at_line, parse_seconds
-from voxtally.results import LABELS, SPEECH_LABELS, Timeline, Turn
+from voxtally.results import LABELS, SPEECH_LABELS, Timeline
+from voxtally.speaker_results import Turn
 
 # A file with no rows at all is RTTM too, of a recording in which nobody speaks.
 SIGNATURE = re.compile(

@@ -7,7 +7,8 @@ from typing import IO
 from voxtally.errors import FormatError
 from voxtally.formats.speaker_names import spelled_alike, with_speakers
 from voxtally.formats.text import at_line, check_order, parse_seconds
-from voxtally.results import Timeline, Turn
+from voxtally.results import Timeline
+from voxtally.speaker_results import Turn
 
 SIGNATURE = re.compile(r"\A\s*WEBVTT|^[ \t]*\d[\d:.,]{3,15}[ \t]*--?>", re.MULTILINE | re.IGNORECASE)
 _TIMING = re.compile(r"\s*(-?\d[\d:.,]*)\s*--?>\s*(\S*)")

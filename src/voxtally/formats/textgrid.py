@@ -8,7 +8,8 @@ from voxtally.errors import FormatError
 from voxtally.formats.segments import SPELLINGS
 from voxtally.formats.speaker_names import is_name, spelled_alike
 from voxtally.formats.text import check_order, parse_seconds
-from voxtally.results import Segment, Timeline, Turn
+from voxtally.results import Segment, Timeline
+from voxtally.speaker_results import Turn
 
 SIGNATURE: re.Pattern[str] = re.compile(r'\A.{0,500}?File type\s*=\s*"ooTextFile', re.IGNORECASE | re.DOTALL)
 TIER = "voice"

@@ -11,7 +11,7 @@ from voxtally.formats.json_objects import iter_objects
 from voxtally.formats.speaker_names import describes_sound, spelled_alike
 from voxtally.formats.tables import MISSING, Table, column_key
 from voxtally.formats.text import check_order, parse_seconds
-from voxtally.results import Turn
+from voxtally.speaker_results import Turn
 
 LISTS = ("segments", "diarization", "transcription")  # Of Whisper and WhisperX, of pyannote, and of whisper.cpp.
 _START = ("start", "onset", "begin", "start_time", "begin_time", "start_seconds", "tmin", "start_ms", "start_(ms)")

@@ -6,7 +6,7 @@ from typing import Any
 from voxtally.errors import FormatError
 from voxtally.formats import ass
 from voxtally.formats.transcripts import LISTS, records_of, turn_of
-from voxtally.results import Turn
+from voxtally.speaker_results import Turn
 
 _FIELDS = ("start", "end", "speaker", "label", "id", "text", "content")
 

@@ -12,7 +12,7 @@ from voxtally.formats.json_objects import result_header
 from voxtally.formats.registry import format_of, recognise, write_rows
 from voxtally.formats.rows import write_document
 from voxtally.formats.text import MAX_SECONDS, join_lines, read_text
-from voxtally.results import CONVERSATION_COLUMNS, CUE_COLUMNS, SPEAKER_COLUMNS, Speakers, Turn
+from voxtally.speaker_results import CONVERSATION_COLUMNS, CUE_COLUMNS, SPEAKER_COLUMNS, Speakers, Turn
 from voxtally.storage.sources import FileSource, is_file_source, name_of
 
 MAX_TURNS = 200_000  # A day of subtitles has about 25,000.

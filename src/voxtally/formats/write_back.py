@@ -12,7 +12,7 @@ from voxtally.formats.json_objects import iter_objects
 from voxtally.formats.registry import recognise
 from voxtally.formats.text import LINE_ENDING, decode_text, read_bytes
 from voxtally.formats.transcripts import parse_json, records_of
-from voxtally.results import Speakers, Turn
+from voxtally.speaker_results import Speakers, Turn
 from voxtally.storage.locations import StrPath
 from voxtally.storage.outputs import refuse_overwrite, write_whole
 from voxtally.storage.sources import FileSource, name_of

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from voxtally.results import SEGMENT_LABELS, SPEECH_LABELS, Conversation, Tabular, female_share
+from voxtally.results import SEGMENT_LABELS, SPEECH_LABELS, Tabular, female_share
+from voxtally.speaker_results import Conversation
 from voxtally.stats.audit.estimates import Estimate
 
 Key = tuple[str, ...]

@@ -15,7 +15,8 @@ from voxtally.formats.registry import recognise
 from voxtally.formats.segments import COUNTS_AS
 from voxtally.formats.tables import Table, column_key
 from voxtally.formats.text import at_line, iter_lines, join_lines, look_ahead, parse_seconds
-from voxtally.results import SEGMENT_LABELS, Clip, Conversation, Segment, Speakers, Timeline
+from voxtally.results import SEGMENT_LABELS, Clip, Segment, Timeline
+from voxtally.speaker_results import Conversation, Speakers
 from voxtally.stats.discovery import ResultFile, find_results
 from voxtally.stats.speaking import spoken_stretches
 from voxtally.storage.locations import ending_of

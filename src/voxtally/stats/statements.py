@@ -1,7 +1,8 @@
 """What is said of a tally in words, in the terminal and in the report alike."""
 
 from voxtally import __version__
-from voxtally.results import LABELS, Conversation
+from voxtally.results import LABELS
+from voxtally.speaker_results import Conversation
 from voxtally.stats.audit.estimates import Estimate
 from voxtally.stats.figures import Group, Tally
 from voxtally.stats.share_errors import TEST_SET, share_error

@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import chain, groupby, islice
 
 from voxtally.errors import Failure, FormatError
-from voxtally.results import Conversation
+from voxtally.speaker_results import Conversation
 from voxtally.stats.audit.answers import Answers
 from voxtally.stats.audit.strata import TICKS, Piece, Stratifier
 from voxtally.stats.figures import Key

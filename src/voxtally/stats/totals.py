@@ -9,7 +9,8 @@ import numpy as np
 
 from voxtally.batch.jobs import Outcome
 from voxtally.errors import FormatError
-from voxtally.results import SEGMENT_LABELS, Conversation
+from voxtally.results import SEGMENT_LABELS
+from voxtally.speaker_results import Conversation
 from voxtally.stats.audit.answers import Answers
 from voxtally.stats.audit.estimates import ANSWERS, Estimate, estimate
 from voxtally.stats.audit.folder import Fingerprint
