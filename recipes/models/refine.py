@@ -10,7 +10,6 @@ import argparse
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 import corpus
 import numpy as np
@@ -20,12 +19,12 @@ from encoded_scenes import Supply
 from learning import Pace, learn_together, save_untuned
 from scoring import frames_by
 
+from voxtally.models import child_network
 from voxtally.models.loading import load_model
 from voxtally.training.augmentation.targets import SOUNDS, VOICES
 from voxtally.training.frame.fit import FitSettings
 from voxtally.training.frame.network import FrameNetwork
 
-CANDIDATE = Path(__file__).with_name("candidate.safetensors")  # The model card says what it is.
 # The kind of voice is learnt mostly from the teachers, since its labels would be learnt by heart.
 SETTINGS = FitSettings(10_000, learning_rate=3e-3, voice_weights=(0.75, 0.45), voiceprint_weight=0.3)
 _TAUGHT_WEIGHTS = (0.5, 4, 2.5)
@@ -46,14 +45,15 @@ def mean_logits(teachers: Sequence[str], samples: np.ndarray) -> np.ndarray:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--start", default=CANDIDATE, help="The network to go on from. It must know `child`.")
+    parser.add_argument("--start", default="default", help="The model whose network for `child` is trained further.")
     parser.add_argument("--teachers", nargs="+", default=["accurate"], help="Models. Name one twice to weigh it twice.")
     parser.add_argument("--steps", type=int, default=SETTINGS.steps)
     arguments = parser.parse_args()
 
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
-    kept, start = corpus.load()[0], FrameNetwork.from_file(load_model(arguments.start).file)
+    main_network, child = child_network.split(load_model(arguments.start).file)
+    kept, start = corpus.load()[0], FrameNetwork.from_file(child or main_network)
     shape = {name: value for name, value in start.shape.items() if name != "inputs"}
     learner = Learner(Plan(replace(SETTINGS, steps=arguments.steps), shape, taught_weights=_TAUGHT_WEIGHTS))
     learner.network.load_state_dict(start.state_dict())

@@ -136,7 +136,7 @@ def calibrate(model: Model, trials: Trials, heard: Heard) -> None:
     if "child" in model.classes.voices:
         child = Calibration(1.0, 0.3)
         threshold = np.quantile(child(means[1], seconds)[women], 1 - _WOMEN_TAKEN_FOR_CHILDREN)
-        model.calibration["child"] = replace(child, bias=round(-float(threshold), 3))
+        model.calibration["child"] = replace(child, bias=round(min(-float(threshold), 0), 3))
 
 
 def preferred(errors: dict[float, float], as_good: float = _AS_GOOD) -> float:

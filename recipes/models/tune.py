@@ -5,6 +5,7 @@
 It takes about ten minutes on one core. `accurate` is joined with `default`, so it is always tuned again.
 """
 
+import argparse
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 
@@ -16,6 +17,7 @@ from trials import Trials, make_trials
 
 from voxtally.analysis.frames import Frames
 from voxtally.analysis.pipeline import Pipeline
+from voxtally.models import child_network
 from voxtally.models.accurate import KIND, Accurate, Fusion
 from voxtally.models.file import ModelFile
 from voxtally.models.network import Network
@@ -37,6 +39,15 @@ _GRID = {
 def tune_default(file: ModelFile, trials: Trials) -> ModelFile:
     model = Network(file)
     return scoring.tuned(model, trials, scoring.hear(trials, scoring.frames_by(model)))
+
+
+def tune_child(main: ModelFile, child: ModelFile, trials: Trials) -> ModelFile:
+    """Only the threshold of `child` is set. The main network keeps its calibration and its costs."""
+    model = Network(file := child_network.join(child_network.split(main)[0], child))
+    scoring.calibrate(model, trials, heard := scoring.hear(trials, scoring.frames_by(model)))
+    print(scoring.score(model, trials, heard))
+    calibration = file.settings["calibration"] | {"child": asdict(model.calibration["child"])}
+    return replace(file, settings=file.settings | {"calibration": calibration})
 
 
 def as_accurate(head: ModelFile) -> ModelFile:
@@ -81,9 +92,17 @@ def tune_accurate(file: ModelFile, trials: Trials, opinions: scoring.Heard | Non
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument(
+        "--child", action="store_true", help="The new network replaces only the one that hears children."
+    )
+    only_child = parser.parse_args().child
     trials = make_trials(corpus.load()[1])
     default, head = (corpus.WORK / f"{name}.safetensors" for name in ("default", "accurate"))
-    if default.exists():
-        tune_default(ModelFile.read(default), trials).save(corpus.SHIPPED / default.name)
+    shipped = corpus.SHIPPED / default.name
+    if only_child:
+        tune_child(ModelFile.read(shipped), ModelFile.read(default), trials).save(shipped)
+    elif default.exists():
+        tune_default(ModelFile.read(default), trials).save(shipped)
     file = ModelFile.read(head if head.exists() else corpus.SHIPPED / head.name)
     tune_accurate(as_accurate(file), trials).save(corpus.SHIPPED / head.name)

@@ -65,8 +65,8 @@ def fit_frame_network(
     if not (base and isinstance(settings, AdaptSettings)):
         return trained
     # Going only part of the way keeps most of the gain, and little of the forgetting (Wortsman et al., 2022).
-    weights = {name: old + settings.strength * (trained.weights[name] - old) for name, old in base.weights.items()}
-    return replace(base, weights=weights)
+    moves = {name: settings.strength * (new - base.weights[name]) for name, new in trained.weights.items()}
+    return replace(base, weights=base.weights | {name: base.weights[name] + move for name, move in moves.items()})
 
 
 def find_training_voices(data: Prepared, finder: Pipeline, progress: StageProgress) -> list[Voice]:
