@@ -86,7 +86,7 @@ SAME = {
     "24-bit.flac": lambda x: wav(x, subtype="PCM_24", container="FLAC"),
     "quiet.wav": lambda x: wav(x / 100),
     "offset.wav": lambda x: wav(x / 2 + 0.4),
-    "clipped.wav": lambda x: wav(np.clip(x * 3 / np.abs(x).max(), -1, 1)),
+    "clipped.wav": lambda x: wav(np.clip(x * 6 / np.abs(x).max(), -1, 1)),
     "right-only.wav": lambda x: wav(_on_channel(x, 1, 2)),
     "opposite-phase.wav": lambda x: wav(np.stack([x, -x], axis=1)),
     "opposite-offsets.wav": lambda x: wav(np.stack([x + 0.1, x - 0.1], axis=1)),

@@ -5,6 +5,7 @@ import csv
 import pytest
 
 import voxtally
+from voxtally.datasets.spellings import is_adult
 from voxtally.evaluation.clips import forced_choices
 
 
@@ -17,6 +18,18 @@ def test_timelines_of_default(shared):
     scores = voxtally.evaluate(shared / "data/dev/programmes.csv", jobs=1).scores
     assert scores.ier.value <= 0.095
     assert scores.share_error.value <= 0.036
+
+
+def test_default_knows_young_children_and_leans_against_calling_women_so(shared):
+    with open(shared / "data/dev/speech.csv", newline="") as file:
+        rows = list(csv.DictReader(file))
+
+    def share_labelled_child(rows):
+        outcomes = voxtally.classify_many([shared / "data/dev" / row["path"] for row in rows], jobs=1)
+        return sum(one.result.label == "child" for one in outcomes) / len(rows)
+
+    assert share_labelled_child([row for row in rows if row["age"].isdigit() and int(row["age"]) < 11]) >= 0.5
+    assert share_labelled_child([row for row in rows if row["gender"] == "female" and is_adult(row["age"])]) <= 0.01
 
 
 def test_accurate_is_right_on_older_voices(shared, accurate):

@@ -19,7 +19,7 @@ from encoded_scenes import Supply
 from learning import Pace, learn_together, save_untuned
 from scoring import frames_by
 
-from voxtally.models import child_network
+from voxtally.models import high_voices
 from voxtally.models.loading import load_model
 from voxtally.training.augmentation.targets import SOUNDS, VOICES
 from voxtally.training.frame.fit import FitSettings
@@ -45,15 +45,17 @@ def mean_logits(teachers: Sequence[str], samples: np.ndarray) -> np.ndarray:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--start", default="default", help="The model whose network for `child` is trained further.")
+    parser.add_argument(
+        "--start", default="default", help="The model whose network for high voices is trained further."
+    )
     parser.add_argument("--teachers", nargs="+", default=["accurate"], help="Models. Name one twice to weigh it twice.")
     parser.add_argument("--steps", type=int, default=SETTINGS.steps)
     arguments = parser.parse_args()
 
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
-    main_network, child = child_network.split(load_model(arguments.start).file)
-    kept, start = corpus.load()[0], FrameNetwork.from_file(child or main_network)
+    main_network, second = high_voices.split(load_model(arguments.start).file)
+    kept, start = corpus.load()[0], FrameNetwork.from_file(second or main_network)
     shape = {name: value for name, value in start.shape.items() if name != "inputs"}
     learner = Learner(Plan(replace(SETTINGS, steps=arguments.steps), shape, taught_weights=_TAUGHT_WEIGHTS))
     learner.network.load_state_dict(start.state_dict())

@@ -17,7 +17,7 @@ from trials import Trials, make_trials
 
 from voxtally.analysis.frames import Frames
 from voxtally.analysis.pipeline import Pipeline
-from voxtally.models import child_network
+from voxtally.models import high_voices
 from voxtally.models.accurate import KIND, Accurate, Fusion
 from voxtally.models.file import ModelFile
 from voxtally.models.network import Network
@@ -26,6 +26,7 @@ from voxtally.models.pretrained import files
 FUSION = Fusion(
     first_pass_sounds=0.15, first_pass_voices=0.35, segmentation_for=0.5, segmentation_against=0.5, pooling=0.5
 )
+_SECOND_SHARE = 0.75  # On the trials it does a little better than a half, or all.
 # In order of preference. The segmentation is there for real conversation, of which the trials hold none.
 _GRID = {
     "segmentation_against": (1.0, 0.85, 0.7, 0.5),
@@ -41,9 +42,9 @@ def tune_default(file: ModelFile, trials: Trials) -> ModelFile:
     return scoring.tuned(model, trials, scoring.hear(trials, scoring.frames_by(model)))
 
 
-def tune_child(main: ModelFile, child: ModelFile, trials: Trials) -> ModelFile:
-    """Only the threshold of `child` is set. The main network keeps its calibration and its costs."""
-    model = Network(file := child_network.join(child_network.split(main)[0], child))
+def tune_high_voices(main: ModelFile, second: ModelFile, trials: Trials) -> ModelFile:
+    """Only the threshold of `child` is set. The costs, and the calibration of `female`, stay the main network's."""
+    model = Network(file := high_voices.join(high_voices.split(main)[0], second, _SECOND_SHARE))
     scoring.calibrate(model, trials, heard := scoring.hear(trials, scoring.frames_by(model)))
     print(scoring.score(model, trials, heard))
     calibration = file.settings["calibration"] | {"child": asdict(model.calibration["child"])}
@@ -93,15 +94,13 @@ def tune_accurate(file: ModelFile, trials: Trials, opinions: scoring.Heard | Non
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument(
-        "--child", action="store_true", help="The new network replaces only the one that hears children."
-    )
-    only_child = parser.parse_args().child
+    parser.add_argument("--high-voices", action="store_true", help="The new network replaces only the second one.")
+    only_second = parser.parse_args().high_voices
     trials = make_trials(corpus.load()[1])
     default, head = (corpus.WORK / f"{name}.safetensors" for name in ("default", "accurate"))
     shipped = corpus.SHIPPED / default.name
-    if only_child:
-        tune_child(ModelFile.read(shipped), ModelFile.read(default), trials).save(shipped)
+    if only_second:
+        tune_high_voices(ModelFile.read(shipped), ModelFile.read(default), trials).save(shipped)
     elif default.exists():
         tune_default(ModelFile.read(default), trials).save(shipped)
     file = ModelFile.read(head if head.exists() else corpus.SHIPPED / head.name)

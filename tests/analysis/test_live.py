@@ -55,8 +55,8 @@ def test_the_label_follows_a_change_of_speaker_within_a_second(order, female_sam
     change, updates = len(first) / RATE, follow([first, second])
     voiced = [update for update in updates if update.female_probability is not None]
     assert next(update.time for update in voiced if update.time > change and update.label == order[1]) <= change + 1
-    for label, start, end in ((order[0], 0, change), (order[1], change + 0.5, np.inf)):  # A syllable may mislead it.
-        assert np.mean([update.label == label for update in voiced if start <= update.time <= end]) > 0.6
+    assert {update.label for update in voiced if 1 <= update.time <= change} == {order[0]}
+    assert order[0] not in {update.label for update in voiced if update.time >= change + 1}
 
 
 @pytest.mark.parametrize(("min_pause", "counted"), [(0.3, 0), (1, 0), (2, 1.4), (30, 1.4)])

@@ -8,7 +8,7 @@ from support import ROOT
 
 from voxtally import load_model
 from voxtally.analysis.windows import iter_windows
-from voxtally.models import child_network
+from voxtally.models import high_voices
 from voxtally.models.network import Network, own_inputs
 from voxtally.training.frame.network import FrameNetwork
 
@@ -20,7 +20,7 @@ from voxtally.training.frame.network import FrameNetwork
 )
 def test_numpy_in_a_ragged_batch_agrees_with_pytorch_alone(female_samples, lengths, name):
     windows = [next(iter_windows([female_samples[-length:]])) for length in lengths]
-    for file in filter(None, child_network.split(load_model(name).file)):
+    for file in filter(None, high_voices.split(load_model(name).file)):
         network = FrameNetwork.from_file(file)
         for window, logits in zip(windows, Network(file).predict(windows), strict=True):
             with torch.no_grad():
@@ -28,21 +28,24 @@ def test_numpy_in_a_ragged_batch_agrees_with_pytorch_alone(female_samples, lengt
             np.testing.assert_allclose(logits, expected.numpy(), atol=2e-3)
 
 
-def test_the_child_network_adds_its_output_and_changes_no_other(female_samples, male_samples):
+def test_the_second_network_has_a_say_only_in_what_kind_a_high_voice_is(female_samples, male_samples):
     model = load_model()
-    main, child = map(Network, child_network.split(model.file))
-    windows = [next(iter_windows([samples])) for samples in (male_samples, female_samples, np.zeros(9000, "f4"))]
-    logits = model.predict(windows)
-    for whole, own in zip(logits, main.predict(windows), strict=True):
-        np.testing.assert_array_equal(whole[:, :-1], own)
-    np.testing.assert_allclose(logits[1][:, -1], child.predict(windows[1:2])[0][:, -1], atol=1e-4)
-    assert logits[0][:, -1].mean() < -3 and logits[2][:, -1].max() < -3
+    main, second = map(Network, high_voices.split(model.file))
+    windows = [next(iter_windows([samples])) for samples in (female_samples, male_samples, np.zeros(9000, "f4"))]
+    (high, *others), (own, *unchanged) = model.predict(windows), main.predict(windows)
+    for logits, expected in zip(others, unchanged, strict=True):
+        np.testing.assert_array_equal(logits[:, :-1], expected)
+        assert logits[:, -1].max() < -3
+    (heard,) = second.predict(windows[:1])
+    expected = np.column_stack([own[:, :4], 0.25 * own[:, 4] + 0.75 * heard[:, 4], heard[:, 5]])
+    np.testing.assert_allclose(high, expected, atol=1e-4)
+
+    logits = Network(high_voices.only_for_children(model.file)).predict(windows)[0]
+    np.testing.assert_allclose(logits, np.column_stack([own, heard[:, 5]]), atol=1e-4)
 
 
 def test_a_file_is_whole_again_after_it_is_split_and_joined():
     file = load_model().file
-    joined = child_network.join(*child_network.split(file))
-    assert (
-        replace(joined, settings=joined.settings | {"calibration": file.settings["calibration"]}).version
-        == file.version
-    )
+    joined = high_voices.join(*high_voices.split(file), share=0.75)
+    settings = joined.settings | {"calibration": file.settings["calibration"]}
+    assert replace(joined, settings=settings).version == file.version

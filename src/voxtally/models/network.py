@@ -6,7 +6,7 @@ import numpy as np
 
 from voxtally.errors import ModelError
 from voxtally.features import frontend
-from voxtally.models import child_network
+from voxtally.models import high_voices
 from voxtally.models.base import Model, Window
 from voxtally.models.file import ModelFile
 from voxtally.models.sgru import SGRULayer, fold_norm
@@ -18,16 +18,16 @@ _Convolution = tuple[np.ndarray, np.ndarray]  # A matrix for each tap, and the b
 class Network(Model):
     def __init__(self, file: ModelFile) -> None:
         super().__init__(file)
-        main, child = child_network.split(file)
+        main, second = high_voices.split(file)
         self._levelling, self._layers = main.settings["levelling"], Layers(main)
-        self._child = child and Network(child)
+        self._second = second and Network(second)
         # One trial step shows at load time that the shapes fit together.
         trial = Window(np.zeros(0, np.float32), np.zeros((2, frontend.FEATURE_COUNT), np.float32))
-        self._layers.run([own_inputs(trial, self._levelling)])[0].reshape(1, len(self.classes) - bool(child))
+        self._layers.run([own_inputs(trial, self._levelling)])[0].reshape(1, len(self.classes) - bool(second))
 
     def predict(self, windows: Sequence[Window]) -> list[np.ndarray]:
         logits = self._layers([own_inputs(window, self._levelling) for window in windows])
-        return child_network.with_child(self._child, self.classes, windows, logits) if self._child else logits
+        return high_voices.reconsider(self._second, self.classes, windows, logits) if self._second else logits
 
 
 def own_inputs(window: Window, levelling: str) -> np.ndarray:

@@ -14,6 +14,7 @@ from voxtally.audio.inputs import find_audio
 from voxtally.audio.reader import read_audio
 from voxtally.errors import AudioError
 from voxtally.evaluation.predictions import StageProgress
+from voxtally.models import high_voices
 from voxtally.models.base import STEP_SAMPLES
 from voxtally.models.file import ModelFile
 from voxtally.storage.locations import StrPath
@@ -66,7 +67,9 @@ def fit_frame_network(
         return trained
     # Going only part of the way keeps most of the gain, and little of the forgetting (Wortsman et al., 2022).
     moves = {name: settings.strength * (new - base.weights[name]) for name, new in trained.weights.items()}
-    return replace(base, weights=base.weights | {name: base.weights[name] + move for name, move in moves.items()})
+    weights = base.weights | {name: base.weights[name] + move for name, move in moves.items()}
+    # A second network has not learnt these voices, and must not overrule the one that has.
+    return high_voices.only_for_children(replace(base, weights=weights))
 
 
 def find_training_voices(data: Prepared, finder: Pipeline, progress: StageProgress) -> list[Voice]:

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from voxtally.features import frontend
-from voxtally.models import child_network
+from voxtally.models import high_voices
 from voxtally.models.declarations import Classes
 from voxtally.models.file import ModelFile
 from voxtally.models.loading import load_model
@@ -109,8 +109,8 @@ class FrameNetwork(nn.Module):
 
     @classmethod
     def from_file(cls, file: ModelFile) -> "FrameNetwork":
-        """A child network in the file is left out."""
-        file = child_network.split(file)[0]
+        """A second network in the file is left out."""
+        file = high_voices.split(file)[0]
         network = cls(file.settings["classes"]["voices"], file.settings["levelling"], **file.settings["shape"])
         network.load_state_dict(
             network.state_dict() | {key: torch.tensor(value) for key, value in file.weights.items()}
