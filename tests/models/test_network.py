@@ -1,12 +1,13 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import ROOT
 
-from voxtally import load_model
+from voxtally import ModelError, load_model
 from voxtally.analysis.windows import iter_windows
 from voxtally.models import high_voices
 from voxtally.models.network import Network, own_inputs
@@ -49,3 +50,9 @@ def test_a_file_is_whole_again_after_it_is_split_and_joined():
     joined = high_voices.join(*high_voices.split(file), share=0.75)
     settings = joined.settings | {"calibration": file.settings["calibration"]}
     assert replace(joined, settings=settings).version == file.version
+
+
+def test_a_second_network_with_an_impossible_share_is_refused_on_loading(tmp_path):
+    high_voices.join(*high_voices.split(load_model().file), share=2).save(tmp_path / "odd")
+    with pytest.raises(ModelError, match="share from 0 to 1"):
+        load_model(tmp_path / "odd")

@@ -40,6 +40,8 @@ def split(file: ModelFile) -> tuple[ModelFile, ModelFile | None]:
     settings["classes"] = settings["classes"] | {"voices": settings["classes"]["voices"][:-1]}
     own = {name.removeprefix(_PREFIX): weights.pop(name) for name in file.weights if name.startswith(_PREFIX)}
     second = replace(file, settings=settings.pop(_SETTINGS), weights=own)
+    if not 0 <= second.settings["share"] <= 1 or "child" not in second.settings["classes"]["voices"]:
+        raise ValueError("its second network must know children, and have a share from 0 to 1")
     return replace(file, settings=settings, weights=weights), second
 
 
