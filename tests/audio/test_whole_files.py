@@ -118,6 +118,15 @@ def test_a_bare_stream_after_a_piped_wav_file_is_not_taken_for_samples(second, r
     assert pitch_at(read(data, start=2.2, end=2.6)[0], 0) == 500
 
 
+@pytest.mark.parametrize(("before", "after"), [(4, 0), (0, 16)], ids=["Blu-ray", "tuner"])
+def test_longer_packets_after_a_piped_wav_file_are_not_taken_for_samples(before, after):
+    plain = encode(tone(500, 6), *KINDS["ts"], rate=48_000)
+    packets = (bytes(before) + plain[at : at + 188] + bytes(after) for at in range(0, len(plain), 188))
+    samples, audio = read(piped(300, RATE) + b"".join(packets))
+    assert audio.duration == pytest.approx(8, abs=0.1)
+    assert (pitch_at(samples, 1.7), pitch_at(samples, 2.1), pitch_at(samples, 7.6)) == (300, 500, 500)
+
+
 @pytest.mark.parametrize("middle", [KINDS["mp3"], *_BARE.values()], ids=["tagged", *_BARE])
 def test_a_short_stream_between_two_files_is_not_skipped(middle):
     outer = encode(tone(300), *KINDS["wav"])
@@ -140,6 +149,13 @@ def test_a_bare_stream_is_found_at_any_offset(offset, kind, level):
 def test_a_test_tone_is_no_stream(hz, level, channels):
     data = (level * np.sin(2 * np.pi * hz * np.arange(24_000) / 48_000)).round().astype("<i2").repeat(channels)
     assert find_stream(io.BytesIO(data.tobytes()), 0, data.nbytes) is None
+
+
+@pytest.mark.parametrize("level", [18_200, 18_300, 30_000])
+def test_a_dithered_line_up_tone_is_no_stream(level):
+    samples = level * np.sin(2 * np.pi * np.arange(9000) / 48) + np.random.default_rng(0).normal(0, 0.6, 9000)
+    data = samples.round().astype("<i2").repeat(2).tobytes()
+    assert find_stream(io.BytesIO(data), 0, len(data)) is None
 
 
 def test_mp3_inside_a_piped_wav_file_is_no_join():

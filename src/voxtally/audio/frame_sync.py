@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left
+from collections import defaultdict
 from functools import cache
 from typing import IO
 
@@ -9,6 +10,7 @@ from voxtally.audio.files import peek
 
 HEADER_BYTES = 6
 PACKET_BYTES = 188
+_PACKET_SPACINGS = (PACKET_BYTES, 192, 204)  # Blu-ray puts four more bytes before each, and some tuners 16 after.
 _SYNC = re.compile(rb"(?=(\xff[\xe2-\xfd]|\x0b\x77|G))")
 _TELLING_FRAMES, _TELLING_PACKETS = 5, 32  # So many in a row are no accident.
 _PROBE_BYTES = 1 << 15
@@ -54,14 +56,31 @@ def mpeg_frame_bytes(second: int, third: int) -> int:
 
 
 def _frames_follow(data: bytes, sync: re.Match[bytes]) -> bool:
+    if sync[1] == b"G":
+        return any(_repeats(data, sync, _TELLING_PACKETS, spacing) for spacing in _PACKET_SPACINGS)
+    return _repeats(data, sync, _TELLING_FRAMES)
+
+
+def _repeats(data: bytes, sync: re.Match[bytes], count: int, spacing: int = 0) -> bool:
+    """Without a `spacing`, each header tells where the next one is."""
     start = at = sync.start()
-    count = _TELLING_PACKETS if sync[1] == b"G" else _TELLING_FRAMES
     for _ in range(count):
-        size = _frame_bytes(data[at : at + HEADER_BYTES])
+        size = spacing or _frame_bytes(data[at : at + HEADER_BYTES])
         if size <= HEADER_BYTES or not data.startswith(sync[1], at := at + size):
             return False
+    if spacing > PACKET_BYTES and not _counts_up([data[one : one + 4] for one in range(start, at, spacing)]):
+        return False  # A line-up tone repeats every 192 bytes too.
     # The samples of a test tone repeat too, but also within what would be a frame.
     return data.count(data[start : start + 3], start, at) <= count and data.count(sync[1], start, at) < 40 * count
+
+
+def _counts_up(headers: list[bytes]) -> bool:
+    """Whether the continuity counter of one stream's packets takes eight values in a row."""
+    counters = defaultdict[int, bytes](bytes)
+    for header in headers:
+        counters[int.from_bytes(header[1:3]) & 0x1FFF] += bytes([header[3] & 0xF])
+    cycle = bytes(range(16)) * 2
+    return any(cycle[first : first + 8] in seen for seen in counters.values() for first in range(16))
 
 
 def _frame_bytes(header: bytes) -> int:
@@ -70,7 +89,7 @@ def _frame_bytes(header: bytes) -> int:
     if header[0] == 0xFF:
         is_aac = header[1] & 0xF6 == 0xF0
         return int.from_bytes(header[3:]) >> 5 & 0x1FFF if is_aac else mpeg_frame_bytes(header[1], header[2])
-    return PACKET_BYTES if header.startswith(b"G") else 2 * _ac3_words(header)
+    return 2 * _ac3_words(header)
 
 
 def _ac3_words(header: bytes) -> int:
