@@ -78,15 +78,23 @@ def downloaded(page, name):
         with page.expect_download() as started:
             button(page, name).click()
         return started.value.suggested_filename, started.value.path().read_bytes()
-    # Playwright does not hear of a stock Firefox's downloads. Their files are empty until they are whole.
+    # Playwright does not hear of a stock Firefox's downloads.
+    for left_by_a_failed_test in page.downloads.iterdir():
+        left_by_a_failed_test.unlink()
     button(page, name).click()
-    wait_until(
-        lambda: [path.suffix != ".part" and path.stat().st_size > 0 for path in page.downloads.iterdir()] == [True]
-    )
+    wait_until(lambda: [_is_whole(path) for path in page.downloads.iterdir()] == [True])
     (path,) = page.downloads.iterdir()
     data = path.read_bytes()
     path.unlink()
     return path.name, data
+
+
+def _is_whole(download):
+    """Firefox's files are empty until they are whole, and it first makes and removes one to try the folder."""
+    try:
+        return download.suffix != ".part" and download.stat().st_size > 0
+    except FileNotFoundError:
+        return False
 
 
 def rows_of(page, name):
