@@ -118,10 +118,12 @@ def test_a_bare_stream_after_a_piped_wav_file_is_not_taken_for_samples(second, r
     assert pitch_at(read(data, start=2.2, end=2.6)[0], 0) == 500
 
 
+@pytest.mark.parametrize("padding", [0, 9])
 @pytest.mark.parametrize(("before", "after"), [(4, 0), (0, 16)], ids=["Blu-ray", "tuner"])
-def test_longer_packets_after_a_piped_wav_file_are_not_taken_for_samples(before, after):
-    plain = encode(tone(500, 6), *KINDS["ts"], rate=48_000)
-    packets = (bytes(before) + plain[at : at + 188] + bytes(after) for at in range(0, len(plain), 188))
+def test_longer_packets_after_a_piped_wav_file_are_not_taken_for_samples(before, after, padding):
+    plain, empty = encode(tone(500, 6), *KINDS["ts"], rate=48_000), b"G\x1f\xff\x10".ljust(188, b"\xff")
+    sound = [plain[at : at + 188] for at in range(0, len(plain), 188)]
+    packets = (bytes(before) + packet + bytes(after) for one in sound for packet in (one, *[empty] * padding))
     samples, audio = read(piped(300, RATE) + b"".join(packets))
     assert audio.duration == pytest.approx(8, abs=0.1)
     assert (pitch_at(samples, 1.7), pitch_at(samples, 2.1), pitch_at(samples, 7.6)) == (300, 500, 500)

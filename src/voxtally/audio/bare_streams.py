@@ -13,7 +13,7 @@ from typing import IO
 import numpy as np
 
 from voxtally.audio.files import peek
-from voxtally.audio.frame_sync import HEADER_BYTES, mpeg_frame_bytes
+from voxtally.audio.frame_sync import HEADER_BYTES, is_adts, mpeg_frame_bytes
 
 _BLOCK_BYTES = 1 << 17
 _RUNS_REMEMBERED = 1024
@@ -60,7 +60,7 @@ def _count(data: bytes, header: bytes, most: int) -> tuple[int, int]:
     """How many frames like `header` are followed by another in `data`, up to `most`, and their size."""
     if len(header) < HEADER_BYTES or header[0] != 0xFF:
         return 0, 0
-    if header[1] & 0xF6 == 0xF0:
+    if is_adts(header):
         return _count_aac(data, header, most)
     count = at = 0
     for step, frames in _mpeg_patterns(header[1], header[2] >> 2 & 3, header[2] >> 4):

@@ -13,12 +13,12 @@ import numpy as np
 from voxtally.audio.chunks import SAMPLE_RATE, Chunk, Cursor, check_rate
 from voxtally.audio.extents import Link, link_at
 from voxtally.audio.files import peek, section
-from voxtally.audio.frame_sync import find_stream
+from voxtally.audio.frame_sync import FRAME_SYNC, find_stream
 from voxtally.audio.openings import FILES_AND_TAGS, find_opening
 from voxtally.audio.transport import is_transport_stream
 from voxtally.errors import AudioError
 
-_BARE_OPENING = re.compile(rb"ID3|\xff[\xe2-\xfd]|\x0b\x77")  # Of MP3, AAC or AC-3; but also of a tag, or of junk.
+_BARE_OPENING = re.compile(b"ID3|" + FRAME_SYNC)  # Of MP3, AAC or AC-3; but also of a tag, or of junk.
 _LONGEST_TRAILER = 1 << 16  # Bytes of tags or padding between two files.
 _LOOK_AHEAD = 1 << 22  # Bytes that are searched before the decoder gets to them.
 _SMALLEST_LOSS = 0.15  # Seconds. A stated length may count the codec's padding.

@@ -2,7 +2,6 @@
 
 import re
 from bisect import bisect_left
-from collections import defaultdict
 from functools import cache
 from typing import IO
 
@@ -10,8 +9,10 @@ from voxtally.audio.files import peek
 
 HEADER_BYTES = 6
 PACKET_BYTES = 188
-_PACKET_SPACINGS = (PACKET_BYTES, 192, 204)  # Blu-ray puts four more bytes before each, and some tuners 16 after.
-_SYNC = re.compile(rb"(?=(\xff[\xe2-\xfd]|\x0b\x77|G))")
+PACKET_SPACINGS = (PACKET_BYTES, 192, 204)  # Blu-ray puts four more bytes before each, and some tuners 16 after.
+FRAME_SYNC = rb"\xff[\xe2-\xfd]|\x0b\x77"  # MPEG audio and AAC, or AC-3.
+_SYNC = re.compile(rb"(?=(%b|G))" % FRAME_SYNC)
+_PADDING_STREAM = 0x1FFF
 _TELLING_FRAMES, _TELLING_PACKETS = 5, 32  # So many in a row are no accident.
 _PROBE_BYTES = 1 << 15
 # In kbit/s, by whether it is MPEG-1 and by layer: ISO/IEC 11172-3 and 13818-3.
@@ -57,7 +58,7 @@ def mpeg_frame_bytes(second: int, third: int) -> int:
 
 def _frames_follow(data: bytes, sync: re.Match[bytes]) -> bool:
     if sync[1] == b"G":
-        return any(_repeats(data, sync, _TELLING_PACKETS, spacing) for spacing in _PACKET_SPACINGS)
+        return any(_repeats(data, sync, _TELLING_PACKETS, spacing) for spacing in PACKET_SPACINGS)
     return _repeats(data, sync, _TELLING_FRAMES)
 
 
@@ -75,21 +76,25 @@ def _repeats(data: bytes, sync: re.Match[bytes], count: int, spacing: int = 0) -
 
 
 def _counts_up(headers: list[bytes]) -> bool:
-    """Whether the continuity counter of one stream's packets takes eight values in a row."""
-    counters = defaultdict[int, bytes](bytes)
+    """Whether half of the packets are padding, or take the next value of their stream's continuity counter."""
+    expected, in_order = dict[int, int](), 0
     for header in headers:
-        counters[int.from_bytes(header[1:3]) & 0x1FFF] += bytes([header[3] & 0xF])
-    cycle = bytes(range(16)) * 2
-    return any(cycle[first : first + 8] in seen for seen in counters.values() for first in range(16))
+        stream, counter = int.from_bytes(header[1:3]) & 0x1FFF, header[3] & 0xF
+        in_order += expected.get(stream) == counter or (stream, header[3] >> 4) == (_PADDING_STREAM, 1)
+        expected[stream] = (counter + 1) % 16
+    return 2 * in_order >= len(headers)
+
+
+def is_adts(header: bytes) -> bool:
+    return header[0] == 0xFF and header[1] & 0xF6 == 0xF0
 
 
 def _frame_bytes(header: bytes) -> int:
     if len(header) < HEADER_BYTES:
         return 0
-    if header[0] == 0xFF:
-        is_aac = header[1] & 0xF6 == 0xF0
-        return int.from_bytes(header[3:]) >> 5 & 0x1FFF if is_aac else mpeg_frame_bytes(header[1], header[2])
-    return 2 * _ac3_words(header)
+    if is_adts(header):
+        return int.from_bytes(header[3:]) >> 5 & 0x1FFF
+    return mpeg_frame_bytes(header[1], header[2]) if header[0] == 0xFF else 2 * _ac3_words(header)
 
 
 def _ac3_words(header: bytes) -> int:

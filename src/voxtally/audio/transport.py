@@ -5,10 +5,9 @@ import zlib
 from typing import IO
 
 from voxtally.audio.files import peek
-from voxtally.audio.frame_sync import PACKET_BYTES
+from voxtally.audio.frame_sync import PACKET_BYTES, PACKET_SPACINGS
 
-# A recording may begin in mid-packet. Blu-ray puts four more bytes before each packet, and some tuners 16 after.
-_PACKETS = re.compile(rb"G[^G](?:(?:.{186}G[^G]){5}|(?:.{190}G[^G]){5}|(?:.{202}G[^G]){5})", re.DOTALL)
+_PACKETS = re.compile(b"|".join(rb"G[^G](?:.{%d}G[^G]){5}" % (one - 2) for one in PACKET_SPACINGS), re.DOTALL)
 _FIRST_TABLE = rb"G\x40\0[\x10-\x1f]\0\0[\xb0-\xb3]"  # A packet that lists the programmes.
 _STAMPS = rb"(?s)\0\0\x01[\xbd\xc0-\xef]..(?:[\x80-\xbf][\x80-\xff].|\xff{0,16}(?:[\x40-\x7f].)?)([\x21-\x3f]....)"
 _CLOCK_RATE, _CLOCK_WRAP = 90_000, 1 << 33
@@ -21,7 +20,8 @@ _Programmes = dict[tuple[int, int], list[int]]
 
 
 def is_transport_stream(file: IO[bytes]) -> bool:
-    return bool(_PACKETS.search(peek(file, 0, 6 * 204 + 2)))
+    """A recording may begin in mid-packet."""
+    return bool(_PACKETS.search(peek(file, 0, 6 * max(PACKET_SPACINGS) + 2)))
 
 
 def clock_runs(file: IO[bytes], first: int, last: int, since: float, seconds: float) -> bool:
