@@ -1,6 +1,6 @@
 """Simulate audits with the dev references as the listener, and time the drawing of one.
 
-`audit.py intervals` and `audit.py drawing` each run one half.
+`audit.py intervals`, `audit.py made_up` and `audit.py drawing` each run one part.
 """
 
 import os
@@ -24,7 +24,7 @@ ARCHIVES = {
     "Meetings and talks": ["timelines/ami-*.opus", "timelines/sarawak-*.opus"],
 }
 SHARES = (0.05, 0.1, 0.2, 0.35, 0.5)
-DRAWS = 1000
+DRAWS, MADE_UP_ARCHIVES = 1000, 20
 FEMALE, MALE, NEITHER, UNKNOWN = range(4)  # What the listener answers. A reference may not say whose speech it marks.
 # Which voice loses a fifth of its time, and which strata take it from the middles and from the edges of segments.
 MODELS = {
@@ -100,6 +100,39 @@ def intervals():
         publish(ROOT / "docs" / "audit.md", f"audit-{name.split()[0].lower()}", table(header, rows))
 
 
+def made_up_archive(share, generator):
+    """With a model that takes from 0.1 to 25 % of each voice for the other, and misses up to 30 %."""
+
+    def between(least, most):
+        return np.exp(generator.uniform(np.log(least), np.log(most)))
+
+    time, error = np.zeros((len(STRATA), 3)), between(0.003, 0.1)
+    speech, edges, music = generator.uniform([0.5, 0.1, 0], [0.95, 0.4, 0.8])
+    for voice, own, other in ((FEMALE, [0, 1], [2, 3]), (MALE, [2, 3], [0, 1])):
+        wrong, missed, unsure = min(error * between(0.3, 3), 0.25), between(0.006, 0.3), error * between(0.1, 1)
+        doubtful = generator.uniform(0.4, 0.9)
+        time[own, voice] = (1 - wrong - missed - unsure) * np.array([1 - edges, edges])
+        time[other, voice] = wrong * np.array([1 - doubtful, doubtful])
+        time[4, voice], time[6:, voice] = unsure, missed * generator.dirichlet([2, 0.5, 1])
+    time[:, :NEITHER] *= speech * np.array([share, 1 - share])
+    time[:4, NEITHER] = time[:4].sum(1) * between(0.005, 0.08) * np.array([0.5, 2, 0.5, 2])
+    time[6:, NEITHER] = (1 - speech) * np.array([edges, (1 - edges) * music, (1 - edges) * (1 - music)])
+    return time
+
+
+def made_up():
+    generator, rows = np.random.default_rng(1), []
+    for answers in (100, 300):
+        held = np.zeros((len(SHARES), MADE_UP_ARCHIVES))
+        for row, share in zip(held, SHARES, strict=True):
+            for index in range(MADE_UP_ARCHIVES):
+                low, high = audits(made_up_archive(share, generator), answers, generator)
+                row[index] = np.mean((low <= share) & (share <= high)) * 100
+        rows.append([answers, *(", ".join(f"{one:.1f}" for one in ends) for ends in (held.mean(1), held.min(1)))])
+    header = ["Answers", "Held on average, %", "Held in the worst archive, %"]
+    publish(ROOT / "docs" / "audit.md", "audit-made-up", table(header, rows))
+
+
 def drawing():
     """Each hour of the archive is a link to one MP3 file of the dev programmes, and its result likewise."""
     import av
@@ -138,6 +171,6 @@ def drawing():
 
 
 if __name__ == "__main__":
-    for half in (intervals, drawing):
-        if half.__name__ in sys.argv[1:] or not sys.argv[1:]:
-            half()
+    for part in (intervals, made_up, drawing):
+        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            part()

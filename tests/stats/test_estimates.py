@@ -19,7 +19,8 @@ def test_one_stratum_gives_the_binomial_likelihood_interval(female, male):
     found, share = estimate(np.eye(len(STRATA))[0], counts), female / (female + male)
 
     def beyond_limit(other):
-        return 2 * (xlogy(female, share / other) + xlogy(male, (1 - share) / (1 - other))) - 4.15
+        limit = 4.15 + (2.5 if other > share else -1.25) * (1 - 2 * share) ** 2
+        return 2 * (xlogy(female, share / other) + xlogy(male, (1 - share) / (1 - other))) - limit
 
     low = brentq(beyond_limit, 1e-9, share) if female else 0
     expected = share, low, brentq(beyond_limit, share + 1e-9, 1 - 1e-9)
@@ -50,14 +51,24 @@ def test_any_audit_gives_an_ordered_interval_that_treats_both_voices_alike(sizes
         assert (1 - mirrored.high, 1 - mirrored.low) == pytest.approx((found.low, found.high), abs=1e-3)
 
 
+def coverage(time, excerpts):
+    sizes = time.sum(1)
+    counts = np.random.default_rng(0).multinomial(allocate(sizes, excerpts), time / sizes[:, None], (500, len(STRATA)))
+    _, low, high = share_with_interval(sizes, counts)
+    truth = time[:, 0].sum() / time[:, :2].sum()
+    return np.mean((low <= truth) & (truth <= high))
+
+
+def test_the_interval_allows_for_women_whom_many_audits_never_hear_among_the_men():
+    time = np.full((len(STRATA), 3), 1e-6)
+    time[0, 0], time[2, 0], time[2, 1] = 3, 2.5, 94.5
+    assert coverage(time, 100) >= 0.93
+
+
 @pytest.mark.parametrize("excerpts", [100, 300])
 def test_the_interval_holds_the_share_of_a_model_that_errs(excerpts):
     time = np.zeros((len(STRATA), 3))
     time[:, 0] = 8, 2, 2, 1, 0.5, 0, 0.5, 1, 0
     time[:, 1] = 0.5, 0.5, 45, 8, 0.5, 0, 1, 0, 0
     time[:, 2] = 0.2, 0.3, 1, 1, 0, 1, 4, 15, 7
-    sizes = time.sum(1)
-    counts = np.random.default_rng(0).multinomial(allocate(sizes, excerpts), time / sizes[:, None], (500, len(STRATA)))
-    _, low, high = share_with_interval(sizes, counts)
-    truth = time[:, 0].sum() / time[:, :2].sum()
-    assert 0.93 <= np.mean((low <= truth) & (truth <= high)) <= 0.98
+    assert 0.93 <= coverage(time, excerpts) <= 0.98
