@@ -73,12 +73,15 @@ def _joined_clips(held: Corpus) -> list[Voice]:
 
 
 def _roughened(voice: Voice, seconds: float, held: Corpus, rng: np.random.Generator) -> np.ndarray:
-    samples = speak(voice, seconds, UNCHANGED, rng).samples
+    return roughen(speak(voice, seconds, UNCHANGED, rng).samples, held, rng)
+
+
+def roughen(samples: np.ndarray, corpus: Corpus, rng: np.random.Generator) -> np.ndarray:
     samples = equalise(samples, rng) if rng.random() < 0.5 else samples
     if rng.random() < 0.3:
-        samples = reverberate(samples, held.rooms, rng)
+        samples = reverberate(samples, corpus.rooms, rng)
     background = backgrounds.noise if rng.random() < 0.6 else backgrounds.music
-    return at_level(transmit(samples + at_level(background(held, len(samples), rng), -rng.uniform(3, 35)), rng), -26)
+    return at_level(transmit(samples + at_level(background(corpus, len(samples), rng), -rng.uniform(3, 35)), rng), -26)
 
 
 def _reply(voices: list[Voice], is_female: bool, rng: np.random.Generator) -> Scene:

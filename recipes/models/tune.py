@@ -2,16 +2,20 @@
 
     python recipes/models/tune.py
 
-It takes about ten minutes on one core. `accurate` is joined with `default`, so it is always tuned again.
+`accurate` is joined with `default`, so it is always tuned again, after its probe is fitted on the training speakers.
+It takes about 20 minutes on one core.
 """
 
 import argparse
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from itertools import chain
 
 import corpus
 import numpy as np
 import scoring
+from probe import with_probe
+from probe_clips import clips_over_music, song_clips, voice_clips
 from tqdm import tqdm
 from trials import Trials, make_trials
 
@@ -20,11 +24,18 @@ from voxtally.analysis.pipeline import Pipeline
 from voxtally.models import high_voices
 from voxtally.models.accurate import KIND, Accurate, Fusion
 from voxtally.models.file import ModelFile
+from voxtally.models.loading import load_model
 from voxtally.models.network import Network
 from voxtally.models.pretrained import files
 
 FUSION = Fusion(
-    first_pass_sounds=0.15, first_pass_voices=0.35, segmentation_for=0.5, segmentation_against=0.5, pooling=0.5
+    first_pass_sounds=0.3,
+    first_pass_voices=0.2,
+    probe_voices=0.3,
+    probe_song=0.7,
+    segmentation_for=0.3,
+    segmentation_against=0.5,
+    pooling=0.25,
 )
 _SECOND_SHARE = 0.75  # On the trials it does a little better than a half, or all.
 # In order of preference. The segmentation is there for real conversation, of which the trials hold none.
@@ -33,7 +44,9 @@ _GRID = {
     "segmentation_for": (0.7, 0.5, 0.3),
     "first_pass_sounds": (0.3, 0.15, 0.5),
     "first_pass_voices": (0.5, 0.35, 0.2),
-    "pooling": (0.5, 0.25, 0.0),
+    "probe_voices": (0.3, 0.4, 0.2),
+    "probe_song": (0.7, 0.5, 0.3),
+    "pooling": (0.25, 0.5, 0.0),  # More of it loses short replies.
 }
 
 
@@ -71,7 +84,7 @@ def hear_opinions(model: Accurate, trials: Trials) -> scoring.Heard:
 
 def fused(model: Accurate, opinions: scoring.Heard) -> scoring.Heard:
     def frames(pairs: list) -> Frames:
-        windows, logits = [window for window, _ in pairs], [model.fuse(*parts) for _, parts in pairs]
+        windows, logits = [window for window, _ in pairs], [model.fuse(parts) for _, parts in pairs]
         return Frames.join(model.classes, Frames.of_windows(model.classes, windows, logits, with_pitch=False))
 
     return scoring.Heard(*(list(map(frames, group)) for group in vars(opinions).values()))
@@ -96,7 +109,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--high-voices", action="store_true", help="The new network replaces only the second one.")
     only_second = parser.parse_args().high_voices
-    trials = make_trials(corpus.load()[1])
+    kept, held = corpus.load()
+    trials = make_trials(held)
     default, head = (corpus.WORK / f"{name}.safetensors" for name in ("default", "accurate"))
     shipped = corpus.SHIPPED / default.name
     if only_second:
@@ -104,4 +118,5 @@ if __name__ == "__main__":
     elif default.exists():
         tune_default(ModelFile.read(default), trials).save(shipped)
     file = ModelFile.read(head if head.exists() else corpus.SHIPPED / head.name)
+    file = with_probe(file, chain(voice_clips(kept), song_clips(kept, load_model()), clips_over_music(kept)))
     tune_accurate(as_accurate(file), trials).save(corpus.SHIPPED / head.name)

@@ -16,7 +16,9 @@ from hypothesis import strategies as st
 from support import FEMALE_CLIP, MALE_CLIP, RATE, run_command
 
 import voxtally
+from voxtally.models.accurate import Opinions
 from voxtally.models.pretrained import files, whisper
+from voxtally.models.pretrained.segmentation import Speakers
 
 
 @pytest.fixture
@@ -51,6 +53,18 @@ def test_any_length_and_gain_gives_finite_frames(accurate, male_samples, length,
 def test_silence_and_noise_get_no_gender(accurate, level):
     noise = np.random.default_rng(0).normal(0, level, 3 * RATE)
     assert voxtally.classify(noise, sample_rate=RATE, model=accurate).label == "no_speech"
+
+
+@given(st.integers(0, 99), st.floats(0.5, 20))
+def test_the_probe_moves_odds_from_speech_to_song_and_has_no_say_in_whether_there_is_a_voice(accurate, seed, odds):
+    head, first = np.random.default_rng(seed).normal(0, 3, (2, 30, len(accurate.classes))).astype(np.float32)
+    speakers = Speakers(np.full(30, 9, np.float32), np.zeros((30, 3), np.float32))  # Sure of a voice.
+    plain, sung = (
+        accurate.fuse(Opinions(head, first, np.tile(np.float32([0, 0, song]), (30, 1)), speakers)) for song in (0, odds)
+    )
+    assert (sung[:, 1] - sung[:, 0] > plain[:, 1] - plain[:, 0]).all()
+    np.testing.assert_allclose(np.logaddexp(*sung.T[:2]), np.logaddexp(*plain.T[:2]), atol=1e-4)
+    np.testing.assert_array_equal(sung[:, 2:], plain[:, 2:])
 
 
 def test_workers_give_what_one_process_gives(accurate):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,9 +26,20 @@ class Fusion:
 
     first_pass_sounds: float
     first_pass_voices: float
+    probe_voices: float
+    probe_song: float
     segmentation_for: float  # Where it is surer of a voice than the rest. It takes laughter and song for speech.
     segmentation_against: float
     pooling: float  # Of a speaker's mean over the window, against the single step.
+
+
+class Opinions(NamedTuple):
+    """What each part makes of a window."""
+
+    head: np.ndarray
+    first_pass: np.ndarray
+    probe: np.ndarray  # A linear readout of Whisper's states, for each kind of voice and then for song against speech.
+    speakers: Speakers
 
 
 class Accurate(Model):
@@ -53,20 +65,28 @@ class Accurate(Model):
         return [slice(None)] if self._voice_logit(window.first_logits).max() > _SURELY_NO_VOICE else []
 
     def predict(self, windows: Sequence[Window]) -> list[np.ndarray]:
-        return [self.fuse(*parts) for parts in self.opinions(windows)]
+        return list(map(self.fuse, self.opinions(windows)))
 
-    def opinions(self, windows: Sequence[Window]) -> list[tuple[np.ndarray, np.ndarray, Speakers]]:
-        """For each window, what the head, the first pass and the segmentation make of it."""
-        levelling, sounds = self.file.settings["levelling"], list(map(_whole_steps, windows))
-        pairs = zip(windows, sounds, strict=True)
-        head = self._head([np.hstack([own_inputs(window, levelling), self._encoder(sound)]) for window, sound in pairs])
-        first = [np.asarray(window.first_logits) for window in windows]
-        return list(zip(head, first, self._segmentation(sounds), strict=True))
+    def opinions(self, windows: Sequence[Window]) -> list[Opinions]:
+        sounds, weights, inputs, probe = list(map(_whole_steps, windows)), self.file.weights, [], []
+        for window, states in zip(windows, map(self._encoder, sounds), strict=True):
+            inputs.append(np.hstack([own_inputs(window, self.file.settings["levelling"]), states]))
+            probe.append(states @ weights["probe.weight"].T + weights["probe.bias"])
+        first = (np.asarray(window.first_logits) for window in windows)
+        return list(map(Opinions, self._head(inputs), first, probe, self._segmentation(sounds)))
 
-    def fuse(self, head: np.ndarray, first: np.ndarray, speakers: Speakers) -> np.ndarray:
+    def fuse(self, opinions: Opinions) -> np.ndarray:
+        head, first, probe, speakers = opinions
         fusion, position, sounds = self.fusion, self.classes.position, len(self.classes.sounds)
         shares = np.where(np.arange(len(self.classes)) < sounds, fusion.first_pass_sounds, fusion.first_pass_voices)
         logits = head + (shares * self._first_pass_knows).astype(np.float32) * (first - head)
+        logits[:, sounds:] += fusion.probe_voices * (probe[:, :-1] - logits[:, sounds:])
+
+        # The probe only moves odds between speech and song, so it has no say in whether there is a voice.
+        speech, song = logits[:, position["speech"]], logits[:, position["song"]]
+        voice, sung = np.logaddexp(speech, song), song - speech
+        sung += fusion.probe_song * (probe[:, -1] - sung)
+        speech[:], song[:] = voice - np.logaddexp(0, sung), voice - np.logaddexp(0, -sung)
 
         # The segmentation knows no music, so its doubt says nothing against a song.
         shift = speakers.speech_logit - self._voice_logit(logits).clip(-8, 8)

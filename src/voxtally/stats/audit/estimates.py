@@ -13,7 +13,7 @@ from voxtally.stats.audit.strata import STRATA
 ANSWERS: tuple[str, ...] = ("female", "male", "child", "both", "none", "unsure")
 # The limit for many answers is 3.84, which holds the truth only 94 % of the time with a few hundred.
 _MOST_DEVIANCE = 4.15
-# Errors that go unheard hide the rarer voice. So the interval reaches further towards parity, and less far away from it.
+# Errors that go unheard hide the rarer voice. So the interval reaches further towards parity than away from it.
 _MORE_TOWARDS_PARITY, _LESS_AWAY = 2.5, 1.25
 _NEVER = 1e-7  # Stands for a count of 0, whose probability has to be free to rise.
 _SAID = np.array([stratum.label for stratum in STRATA])
