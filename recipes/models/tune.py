@@ -3,7 +3,7 @@
     python recipes/models/tune.py
 
 `accurate` is joined with `default`, so it is always tuned again, after its probe is fitted on the training speakers.
-It takes about 20 minutes on one core.
+It takes about 25 minutes on one core.
 """
 
 import argparse
@@ -40,8 +40,8 @@ FUSION = Fusion(
 _SECOND_SHARE = 0.75  # On the trials it does a little better than a half, or all.
 # In order of preference. The segmentation is there for real conversation, of which the trials hold none.
 _GRID = {
-    "segmentation_against": (1.0, 0.85, 0.7, 0.5),
-    "segmentation_for": (0.7, 0.5, 0.3),
+    "segmentation_against": (0.5, 0.7, 0.85, 1.0),  # More of it loses a quiet caller beside a loud host.
+    "segmentation_for": (0.3, 0.5, 0.7),  # More of it takes song and laughter for speech.
     "first_pass_sounds": (0.3, 0.15, 0.5),
     "first_pass_voices": (0.5, 0.35, 0.2),
     "probe_voices": (0.3, 0.4, 0.2),
