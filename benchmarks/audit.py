@@ -6,6 +6,7 @@
 import os
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ import voxtally
 from voxtally.stats.audit.estimates import share_with_interval
 from voxtally.stats.audit.strata import STRATA, TICKS, Stratifier, allocate
 from voxtally.stats.sources import open_results
+from voxtally.training.augmentation.acoustics import log_uniform
 
 ROOT = Path(__file__).resolve().parent.parent
 DEV = ROOT.parent / "shared" / "data" / "dev"
@@ -103,9 +105,7 @@ def intervals():
 def made_up_archive(share, generator):
     """With a model that takes from 0.1 to 25 % of each voice for the other, and misses up to 30 %."""
 
-    def between(least, most):
-        return np.exp(generator.uniform(np.log(least), np.log(most)))
-
+    between = partial(log_uniform, generator)
     time, error = np.zeros((len(STRATA), 3)), between(0.003, 0.1)
     speech, edges, music = generator.uniform([0.5, 0.1, 0], [0.95, 0.4, 0.8])
     for voice, own, other in ((FEMALE, [0, 1], [2, 3]), (MALE, [2, 3], [0, 1])):

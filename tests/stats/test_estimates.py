@@ -18,12 +18,15 @@ def test_one_stratum_gives_the_binomial_likelihood_interval(female, male):
     counts[0] = female, male, 1, 2, 3, 4
     found, share = estimate(np.eye(len(STRATA))[0], counts), female / (female + male)
 
-    def beyond_limit(other):
-        limit = 4.15 + (2.5 if other > share else -1.25) * (1 - 2 * share) ** 2
-        return 2 * (xlogy(female, share / other) + xlogy(male, (1 - share) / (1 - other))) - limit
+    answers = counts.sum()
+    female = female or 0.25 * answers / (answers + 100)
+    best = female / (female + male)
 
-    low = brentq(beyond_limit, 1e-9, share) if female else 0
-    expected = share, low, brentq(beyond_limit, share + 1e-9, 1 - 1e-9)
+    def beyond_limit(other):
+        return 2 * (xlogy(female, best / other) + xlogy(male, (1 - best) / (1 - other))) - 3.84
+
+    low = brentq(beyond_limit, 1e-30, best) if share else 0
+    expected = share, low, brentq(beyond_limit, best, 1 - 1e-9)
     assert (found.share, found.low, found.high) == pytest.approx(expected, abs=2e-4)
 
 
@@ -31,10 +34,10 @@ def test_strata_without_errors_or_without_answers_leave_room():
     sizes, counts = np.zeros(len(STRATA)), np.zeros((len(STRATA), len(ANSWERS)))
     sizes[[0, 2]], counts[0, 0], counts[2, 1] = 1, 50, 50
     agreeing = estimate(sizes, counts)
-    assert (agreeing.low, agreeing.share, agreeing.high) == pytest.approx((0.48, 0.5, 0.52), abs=1e-3)
+    assert (agreeing.low, agreeing.share, agreeing.high) == pytest.approx((0.478, 0.5, 0.522), abs=1e-3)
     sizes[-1] = 2
     unheard = estimate(sizes, counts)
-    assert (unheard.low, unheard.share, unheard.high) == pytest.approx((0.24, 0.5, 0.76), abs=1e-3)
+    assert (unheard.low, unheard.share, unheard.high) == pytest.approx((0.239, 0.5, 0.761), abs=1e-3)
 
 
 @settings(max_examples=25)
@@ -72,3 +75,8 @@ def test_the_interval_holds_the_share_of_a_model_that_errs(excerpts):
     time[:, 1] = 0.5, 0.5, 45, 8, 0.5, 0, 1, 0, 0
     time[:, 2] = 0.2, 0.3, 1, 1, 0, 1, 4, 15, 7
     assert 0.93 <= coverage(time, excerpts) <= 0.98
+
+
+def test_excerpts_are_shared_alike_in_any_unit_of_time():
+    sizes = np.array([3, 3, 50, 27, 1, 0, 7, 2, 7.0])
+    assert allocate(sizes / 100, 300).tolist() == allocate(sizes * 1000, 300).tolist()

@@ -11,10 +11,10 @@ import numpy as np
 from voxtally.stats.audit.strata import STRATA
 
 ANSWERS: tuple[str, ...] = ("female", "male", "child", "both", "none", "unsure")
-# The limit for many answers is 3.84, which holds the truth only 94 % of the time with a few hundred.
-_MOST_DEVIANCE = 4.15
-# Errors that go unheard hide the rarer voice. So the interval reaches further towards parity than away from it.
-_MORE_TOWARDS_PARITY, _LESS_AWAY = 2.5, 1.25
+_MOST_DEVIANCE = 3.84  # For 95 %.
+# A model whose errors are just too rare to be heard would be trusted too far. So for the interval, a voice that no
+# answer of a stratum names counts as part of an answer: at most this much, and half as much with this many answers.
+_UNHEARD_VOICE, _HALF_AT_ANSWERS = 0.25, 100
 _NEVER = 1e-7  # Stands for a count of 0, whose probability has to be free to rise.
 _SAID = np.array([stratum.label for stratum in STRATA])
 _IS_COUNTED = np.isin(_SAID, ("female", "male"))
@@ -63,9 +63,12 @@ def share_with_interval(sizes: np.ndarray, counts: np.ndarray) -> tuple[np.ndarr
     """For one audit, or for many at once: `counts` is (..., strata, answers)."""
     weights = (sizes / sizes.sum())[:, None]
     counts = np.stack([counts[..., 0], counts[..., 1], counts[..., 2:].sum(-1)], -1)
+    answers = counts.sum(-1, keepdims=True)
+    unheard = (counts == 0) * [1, 1, 0] * _UNHEARD_VOICE * answers / (answers + _HALF_AT_ANSWERS)
     # Where there is no answer, the model's label stands in for the share, and the interval allows for anything.
     counts = counts + _NEVER * (np.stack([_SAID == "female", _SAID == "male", ~_IS_COUNTED], -1) + 1e-6)
     share = _share(weights * counts / counts.sum(-1, keepdims=True))
+    counts += unheard
     low, high = 1 - _highest(weights, counts[..., [1, 0, 2]], 1 - share), _highest(weights, counts, share)
     return share, np.minimum(low, share), np.maximum(high, share)
 
@@ -77,7 +80,6 @@ def _share(time: np.ndarray) -> np.ndarray:
 def _highest(weights: np.ndarray, counts: np.ndarray, share: np.ndarray) -> np.ndarray:
     """The highest share within the deviance limit. A ratio is maximised by rounds of linear problems (Dinkelbach)."""
     answers = counts.sum(-1, keepdims=True)
-    limit = _MOST_DEVIANCE + np.where(share < 0.5, _MORE_TOWARDS_PARITY, -_LESS_AWAY) * (1 - 2 * share) ** 2
     for _ in range(4):
         # How much less each answer would raise the share than `female` does.
         costs = weights * np.stack([np.zeros_like(share), np.ones_like(share), 1 - share], -1)[..., None, :]
@@ -85,7 +87,7 @@ def _highest(weights: np.ndarray, counts: np.ndarray, share: np.ndarray) -> np.n
         for _ in range(17):  # Bisect the logarithm of the Lagrange multiplier.
             middle = (least + most) / 2
             odds = _likeliest(counts, costs * np.exp(middle)[..., None, None])
-            is_too_far = 2 * (counts * np.log(counts / (odds * answers))).sum((-2, -1)) > limit
+            is_too_far = 2 * (counts * np.log(counts / (odds * answers))).sum((-2, -1)) > _MOST_DEVIANCE
             least, most = np.where(is_too_far, least, middle), np.where(is_too_far, middle, most)
         share = _share(weights * odds)
     return share

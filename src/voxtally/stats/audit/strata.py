@@ -12,6 +12,7 @@ from voxtally.stats.sources import FAILED, ResultRow
 TICKS = 100  # In a second. Moments lie on this grid.
 _EDGE = TICKS // 2  # Errors gather this near to where a label changes.
 _SURE = 0.9
+_VOICES = ("female", "male")
 
 
 class Stratum(NamedTuple):
@@ -65,7 +66,7 @@ class Stratifier:
         start, end = round(row.start * TICKS), round(row.end * TICKS)
         reached = self._reached.get(row.recording, start)
         middle, edge = _OF_LABEL.get(row.label, _QUIET)
-        if row.female_probability is not None and row.label in ("female", "male"):
+        if row.female_probability is not None and row.label in _VOICES:
             sureness = row.female_probability if row.label == "female" else 1 - row.female_probability
             middle = middle if sureness >= _SURE else edge
         pieces = _with_edges(reached, start, *_QUIET) + _with_edges(max(start, reached), end, middle, edge)
@@ -97,8 +98,11 @@ def allocate(sizes: np.ndarray, excerpts: int) -> np.ndarray:
 def _guess_answers(sizes: np.ndarray) -> np.ndarray:
     """How often a listener may hear a female and a male voice in each stratum."""
     odds = np.array([stratum[1:] for stratum in STRATA])
-    said = [[stratum.label == voice for stratum in STRATA] for voice in ("female", "male")]
-    times = np.maximum(np.array(said) @ sizes, 1)
+    said = [[stratum.label == voice for stratum in STRATA] for voice in _VOICES]
+    times = np.maximum(np.array(said) @ sizes / sizes.sum(), 1e-9)
+    # The rarer a voice is, the less of it hides under a label that rules it out.
+    is_ruled_out = [[stratum.label not in (voice, "other") for voice in _VOICES] for stratum in STRATA]
+    odds *= np.where(is_ruled_out, np.sqrt(times / times.max()), 1)
     for own, other in ((0, 1), (1, 0)):  # The rarer a label is, the more of it is the other voice, mistaken.
         guess = odds[said[own]]
         speech = guess.sum(1, keepdims=True)
