@@ -1,21 +1,19 @@
 """Short clips of one voice each, to fit the probe on: real voices, changed ones, and real songs."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
-from trials import roughen
+from scoring import frames_by
+from trials import by_speaker, roughen
 
-from voxtally.analysis.windows import iter_windows
 from voxtally.models.base import STEP_SAMPLES, Model
 from voxtally.training.augmentation import backgrounds
 from voxtally.training.augmentation.acoustics import at_level, transmit
 from voxtally.training.augmentation.corpus import Corpus, Voice
 from voxtally.training.augmentation.scenes import HOPS_PER_STEP
-from voxtally.training.augmentation.targets import SONG, SOUNDS, SPEECH, VOICES
+from voxtally.training.augmentation.targets import VOICES
 from voxtally.training.augmentation.voice_changes import UNCHANGED, Utterance, VoiceChanges, sing, speak
 
 _REAL_ROUNDS, _CHANGED_CLIPS, _SONG_CLIPS, _CLIPS_OVER_MUSIC = 3, 7000, 3000, 2000
@@ -59,8 +57,8 @@ def song_clips(corpus: Corpus, finder: Model) -> Iterator[Clip]:
     rng = np.random.default_rng(1)
     for _ in range(_SONG_CLIPS):
         samples = backgrounds.recorded(corpus.songs, STEP_SAMPLES * int(rng.integers(50, _MOST_STEPS)), 1.15, rng)
-        (logits,) = finder.predict(list(iter_windows([samples := _recorded(samples, corpus, rng)], 2 * _MOST_STEPS)))
-        has_voice = softmax(logits[:, : len(SOUNDS)], axis=1)[:, [SPEECH, SONG]].sum(axis=1) > 0.5
+        (frames,) = frames_by(finder)([samples := _recorded(samples, corpus, rng)])
+        has_voice = frames.speech + frames.song > 0.5
         if has_voice.sum() >= _FEWEST_STEPS:
             yield Clip(samples, has_voice, {"song": True}, "", True)
 
@@ -76,14 +74,11 @@ def _recorded(samples: np.ndarray, corpus: Corpus, rng: np.random.Generator) -> 
 
 def _utterances(corpus: Corpus, rng: np.random.Generator) -> Iterator[tuple[Voice, Utterance | None, str]]:
     """Each with the name of its change, if any."""
-    clips = defaultdict(list)
-    for voice in corpus.voices:
-        if voice.female is not None or voice.child:
-            clips[voice.speaker].append(voice)
-    for own in [*clips.values()] * _REAL_ROUNDS:
+    clips = by_speaker(voice for voice in corpus.voices if voice.female is not None or voice.child)
+    for own in clips * _REAL_ROUNDS:
         for index in rng.permutation(len(own))[: _CLIPS_PER_SPEAKER.get(own[0].corpus, 12 if own[0].child else 3)]:
             yield own[index], speak(own[index], rng.uniform(*_SECONDS), UNCHANGED, rng), ""
-    women, men = ([own for own in clips.values() if own[0].female is female] for female in (True, False))
+    women, men = ([own for own in clips if own[0].female is female] for female in (True, False))
     for change in rng.choice(list(_CHANGES), _CHANGED_CLIPS, p=list(_CHANGES.values())):
         speakers = women if change == "aged" or rng.random() < 0.5 else men
         own, seconds = speakers[rng.integers(len(speakers))], rng.uniform(*_SECONDS)

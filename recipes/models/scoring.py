@@ -18,6 +18,7 @@ from voxtally.models.declarations import Calibration
 from voxtally.models.file import ModelFile
 from voxtally.options import Options
 from voxtally.results import SEGMENT_LABELS, SPEECH_LABELS
+from voxtally.training.augmentation.scenes import Scene
 from voxtally.training.augmentation.targets import FEMALE, SPEECH
 from voxtally.training.calibration import balanced_log_loss
 
@@ -46,11 +47,13 @@ class Heard:
     long_turns: list[Frames]
     programmes: list[Frames]
     replies: list[Frames]
+    callers: list[Frames]
     sounds: list[Frames]
 
 
 def hear(trials: Trials, frames_of: Callable[[Sequence[np.ndarray]], list]) -> Heard:
-    scenes = ([one.samples for one in group] for group in (trials.long_turns, trials.programmes, trials.replies))
+    groups = trials.long_turns, trials.programmes, trials.replies, trials.callers
+    scenes = ([one.samples for one in group] for group in groups)
     return Heard(*map(frames_of, ([*trials.clean, *trials.rough], *scenes, trials.sounds)))
 
 
@@ -86,9 +89,9 @@ def _labels(model: Model, frames: Frames) -> np.ndarray:
     return label_frames(Pipeline(model).voices(frames), Options.confidence)
 
 
-def _replies_lost(model: Model, trials: Trials, heard: Heard) -> float:
+def _replies_lost(model: Model, replies: list[Scene], heard: list[Frames]) -> float:
     lost = []
-    for scene, frames in zip(trials.replies, heard.replies, strict=True):
+    for scene, frames in zip(replies, heard, strict=True):
         gender = scene.targets[:, FEMALE]
         lost += list((_labels(model, frames) != np.where(gender > 0, _FEMALE, _MALE))[gender != 0])
     return float(np.mean(lost))
@@ -106,7 +109,8 @@ def _turns_lost(model: Model, trials: Trials, heard: Heard) -> float:
 def overall_error(model: Model, trials: Trials, heard: Heard) -> float:
     """Weighted by how much of a broadcast is like each: most is plain turns, and a little is lively or no speech."""
     unheard = np.mean([not Pipeline(model).voices(frames).weight.any() for frames in heard.clips])
-    lively = 0.15 * frame_error(model, trials, heard) + 0.04 * _replies_lost(model, trials, heard)
+    lost = _replies_lost(model, trials.replies, heard.replies) + _replies_lost(model, trials.callers, heard.callers)
+    lively = 0.15 * frame_error(model, trials, heard) + 0.04 * lost
     return _turns_lost(model, trials, heard) + lively + 0.3 * (unheard + _false_speech(model, heard))
 
 
@@ -166,7 +170,8 @@ def score(model: Model, trials: Trials, heard: Heard) -> dict[str, float]:
         "unheard": np.mean(seconds < 0.01),
         "frames": frame_error(model, trials, heard),
         "turns": _turns_lost(model, trials, heard),
-        "replies": _replies_lost(model, trials, heard),
+        "replies": _replies_lost(model, trials.replies, heard.replies),
+        "callers": _replies_lost(model, trials.callers, heard.callers),
         "false speech": _false_speech(model, heard),
     }
     if len(logits) > 1:

@@ -4,6 +4,7 @@ No voice is resynthesised. That would reward a model for knowing the traces of t
 """
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from voxtally.audio.chunks import SAMPLE_RATE
 from voxtally.models.base import STEP_SAMPLES
 from voxtally.training.augmentation import backgrounds
-from voxtally.training.augmentation.acoustics import at_level, equalise, log_uniform, reverberate, transmit
+from voxtally.training.augmentation.acoustics import at_level, equalise, log_uniform, reverberate, telephone, transmit
 from voxtally.training.augmentation.corpus import SPEECH_HOP, Corpus, Voice
 from voxtally.training.augmentation.scenes import HOPS_PER_STEP, Scene
 from voxtally.training.augmentation.splicing import SceneMaker
@@ -22,6 +23,7 @@ _CLIPS_PER_SPEAKER = {"emodb": 20}  # Otherwise three. Its few actors are the on
 _PROGRAMMES, _ITEMS = 36, 6
 _TURN_SECONDS = (8, 20)
 _REPLIES, _REPLY_STEPS, _PAUSE_STEPS = 160, 12, 5
+_CALLERS, _CALLER_STEPS, _CALLER_DB = 80, 50, -20
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Trials:
     long_turns: list[Voice]  # All of an adult's clips in a row, roughened.
     programmes: list[Scene]
     replies: list[Scene]  # Half a second between two turns of the other gender. Only the reply has labels.
+    callers: list[Scene]  # Likewise two seconds, quiet and on the telephone.
     sounds: list[np.ndarray]  # Short clips without speech.
 
 
@@ -53,17 +56,21 @@ def make_trials(held: Corpus) -> Trials:
         [replace(one, samples=_roughened(one, _TURN_SECONDS[1], held, rng)) for one in _joined_clips(held) * 3],
         [Scene.join([_item(held, rng) for _ in range(_ITEMS)]) for _ in range(_PROGRAMMES)],
         [_reply(voices, bool(number % 2), rng) for number in range(_REPLIES)],
+        [_reply(voices, bool(number % 2), rng, is_caller=True) for number in range(_CALLERS)],
         [at_level(sound, -26) for sound in sounds],
     )
 
 
+def by_speaker(voices: Iterable[Voice]) -> list[list[Voice]]:
+    clips = defaultdict(list)
+    for voice in voices:
+        clips[voice.speaker].append(voice)
+    return list(clips.values())
+
+
 def _joined_clips(held: Corpus) -> list[Voice]:
-    by_speaker = defaultdict(list)
-    for voice in held.voices:
-        if voice.female is not None:
-            by_speaker[voice.speaker].append(voice)
     joined = []
-    for clips in by_speaker.values():
+    for clips in by_speaker(voice for voice in held.voices if voice.female is not None):
         samples = np.concatenate([at_level(one.samples[: len(one.is_speech) * SPEECH_HOP], 0) for one in clips])
         if len(samples) > _TURN_SECONDS[0] * SAMPLE_RATE:
             joined.append(
@@ -84,7 +91,7 @@ def roughen(samples: np.ndarray, corpus: Corpus, rng: np.random.Generator) -> np
     return at_level(transmit(samples + at_level(background(corpus, len(samples), rng), -rng.uniform(3, 35)), rng), -26)
 
 
-def _reply(voices: list[Voice], is_female: bool, rng: np.random.Generator) -> Scene:
+def _reply(voices: list[Voice], is_female: bool, rng: np.random.Generator, *, is_caller: bool = False) -> Scene:
     def said(female: bool, steps: int) -> Utterance:
         """The loudest stretch of a clip."""
         alike = [voice for voice in voices if voice.female is female and len(voice.samples) > 3 * SAMPLE_RATE]
@@ -93,11 +100,14 @@ def _reply(voices: list[Voice], is_female: bool, rng: np.random.Generator) -> Sc
         first = int(np.convolve(level, np.ones(hops), "valid").argmax())
         return whole[first : first + hops]
 
-    host, reply = said(not is_female, 60), said(is_female, _REPLY_STEPS)
+    host, reply = said(not is_female, 60), said(is_female, _CALLER_STEPS if is_caller else _REPLY_STEPS)
+    if is_caller:
+        reply = replace(reply, samples=at_level(telephone(reply.samples, rng), _CALLER_DB))
     pause = np.zeros(_PAUSE_STEPS * STEP_SAMPLES, np.float32)
     samples = np.concatenate([host.samples, pause, reply.samples, pause, host.samples])
+    least_below = 20 - _CALLER_DB * is_caller
     scene = Scene.of(
-        at_level(samples + at_level(backgrounds.hiss(len(samples), rng), -rng.uniform(20, 50)), -26), NOISE
+        at_level(samples + at_level(backgrounds.hiss(len(samples), rng), -rng.uniform(least_below, 50)), -26), NOISE
     )
     scene.label(reply, 60 + _PAUSE_STEPS, SPEECH)
     return scene
