@@ -45,6 +45,15 @@ def test_the_second_network_has_a_say_only_in_what_kind_a_high_voice_is(female_s
     np.testing.assert_allclose(logits, np.column_stack([own, heard[:, 5]]), atol=1e-4)
 
 
+def test_the_second_network_has_half_the_say_in_a_voice_over_hum(male_samples):
+    model = load_model()
+    main, second = map(Network, high_voices.split(model.file))
+    hum = 2 * male_samples.std() * np.sin(np.arange(len(male_samples), dtype="f4") * (2 * np.pi * 100 / 16_000))
+    windows = [next(iter_windows([male_samples + hum]))]
+    (logits,), (own,), (heard,) = (one.predict(windows) for one in (model, main, second))
+    np.testing.assert_allclose(logits, np.column_stack([(own + heard[:, :5]) / 2, heard[:, 5]]), atol=1e-4)
+
+
 def test_a_file_is_whole_again_after_it_is_split_and_joined():
     file = load_model().file
     joined = high_voices.join(*high_voices.split(file), share=0.75)

@@ -15,6 +15,7 @@ from voxtally.results import SEGMENT_LABELS
 
 _CODE = {label: code for code, label in enumerate(SEGMENT_LABELS)}
 _LONGEST_PAUSE_IN_RUN = 25  # Frames. After a longer pause, the same kind of voice may be another speaker's.
+_SURE_OF_VOICE = 0.75  # Less may be a pause that is too short to be found, as before and after a quick reply.
 _BACKGROUND_COST = 20.0
 _INAUDIBLE_DB = -100.0
 _SILENT_DB = -65.0
@@ -60,7 +61,8 @@ def find_voices(frames: Frames, costs: Costs, calibration: Mapping[str, Calibrat
     weight = np.where(heard, voice + 1e-3, 0)
     pauses = steps_since(where, where[0] - 1) - 1
     weighted = (frames.voice_logits * weight)[:, where]
-    change_costs = np.where(pauses > 0, costs.voice_change_in_pause, costs.voice_change)
+    follows_pause = (pauses > 0) | (voice[where] < _SURE_OF_VOICE)
+    change_costs = np.where(follows_pause, costs.voice_change_in_pause, costs.voice_change)
     begins_run = pauses > _LONGEST_PAUSE_IN_RUN
     for path in (best_path(row, change_costs) for row in weighted):
         begins_run[run_starts(path)] = True

@@ -13,15 +13,17 @@ def drone_salience(mel: np.ndarray, salience: np.ndarray) -> np.ndarray:
 
     It is measured in the pauses: the fifth of the frames whose formants are faintest. A held note has none.
     """
-    power = np.square(mel[..., None, :, _FORMANT_BANDS]).mean(axis=-1)
-    frames, mean_power = power.shape[-1], power.mean(axis=-1, keepdims=True)
+    formants, low, frames = mel[..., _FORMANT_BANDS], mel[..., _DRONE_BANDS], mel.shape[-2]
+    power = np.einsum("...b,...b->...", formants, formants)[..., None, :] / formants.shape[-1]
+    mean_power = power.sum(axis=-1, keepdims=True) / frames
     pauses = (power <= np.sort(power)[..., frames // 5, None]).astype(np.float32)
     pauses /= pauses.sum(axis=-1, keepdims=True)
-    has_pauses = (pauses * power).sum(axis=-1, keepdims=True) < mean_power / 2
+    excess = 1 - _FAINTEST_DRONE * np.sqrt(mean_power) / ((pauses @ low).max(axis=-1, keepdims=True) + 1e-10)
+    if excess.max() <= 0:  # As in most windows.
+        return np.zeros_like(salience[..., :1, :])
 
-    low, starts = mel[..., _DRONE_BANDS], np.arange(0, max(frames - _BLOCK_FRAMES + 1, 1), _BLOCK_FRAMES)
+    has_pauses = (pauses * power).sum(axis=-1, keepdims=True) < mean_power / 2
+    starts = np.arange(0, max(frames - _BLOCK_FRAMES + 1, 1), _BLOCK_FRAMES)
     blocks = np.sort(np.add.reduceat(np.square(low).sum(axis=-1), starts, axis=-1))[..., None, :]
     is_steady = blocks[..., :1] >= _DEEPEST_DIP * blocks[..., len(starts) // 2, None]
-
-    excess = 1 - _FAINTEST_DRONE * np.sqrt(mean_power) / ((pauses @ low).max(axis=-1, keepdims=True) + 1e-10)
     return np.asarray((has_pauses & is_steady) * excess.clip(0) * (pauses @ salience))
