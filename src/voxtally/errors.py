@@ -21,16 +21,13 @@ ErrorKind = Literal[
 ]
 
 
-_LOGIN = re.compile(r"(?<=http://)[^/\s?#]*@|(?<=https://)[^/\s?#]*@|(?<=://)[^/\s:@]*:[^/\s]*@", re.IGNORECASE)
-_QUERY = re.compile(
-    r"(https?://[^?#\n]{1,4096})(?:\?([^#\s\"]*?)(?:#\S*?)?|#\S*?)(?=[:,.')]*(?:\s|$)|\")", re.IGNORECASE
-)
-_PLAIN_FIELD = re.compile(
-    r"(id|file|filename|name|format|episode|version|versionid|v|dl|download|other)=", re.IGNORECASE
-)
-_SIGNING_FIELD = re.compile(
-    r"(x-.*|s([vsrptei]|rt|ip|pr|dd|es|k[a-z]+)|.*(sig|token|key|auth|expir|access|cred|secret|policy|hmac|pass|session).*)$",
-    re.IGNORECASE,
+# They are compiled on first use, since most runs meet no URL.
+_LOGIN = r"(?i)(?<=http://)[^/\s?#]*@|(?<=https://)[^/\s?#]*@|(?<=://)[^/\s:@]*:[^/\s]*@"
+_QUERY = r"(?i)(https?://[^?#\n]{1,4096})(?:\?([^#\s\"]*?)(?:#\S*?)?|#\S*?)(?=[:,.')]*(?:\s|$)|\")"
+_PLAIN_FIELD = r"(?i)(id|file|filename|name|format|episode|version|versionid|v|dl|download|other)="
+_SIGNING_FIELD = (
+    r"(?i)(x-.*|s([vsrptei]|rt|ip|pr|dd|es|k[a-z]+)"
+    r"|.*(sig|token|key|auth|expir|access|cred|secret|policy|hmac|pass|session).*)$"
 )
 
 
@@ -39,13 +36,13 @@ def without_secrets(text: str) -> str:
 
     A field of a query that may be a secret, and may as well say which file is meant, is replaced by a checksum.
     """
-    return _QUERY.sub(_harmless_query, _LOGIN.sub("", text)) if "://" in text else text
+    return re.sub(_QUERY, _harmless_query, re.sub(_LOGIN, "", text)) if "://" in text else text
 
 
 def _harmless_query(url: re.Match[str]) -> str:
     fields = [field for field in (url[2] or "").split("&") if field]
-    shown = [field for field in fields if _PLAIN_FIELD.match(field)]
-    if unknown := [one for one in fields if one not in shown and not _SIGNING_FIELD.match(one.partition("=")[0])]:
+    shown = [field for field in fields if re.match(_PLAIN_FIELD, field)]
+    if unknown := [one for one in fields if one not in shown and not re.match(_SIGNING_FIELD, one.partition("=")[0])]:
         shown.append(f"other={zlib.crc32(ascii(unknown).encode()):08x}")
     return f"{url[1]}?{'&'.join(shown)}" if shown else url[1]
 

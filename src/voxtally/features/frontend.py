@@ -28,7 +28,8 @@ SETTINGS = {
 _BIN_HZ = np.fft.rfftfreq(FFT_SIZE, 1 / SAMPLE_RATE)
 _PITCH_BINS = slice(2, 146)  # 40 Hz to 3 kHz: above the leak of a DC offset, within the telephone band.
 _WINDOW = np.hanning(FFT_SIZE + 1)[:-1].astype(np.float32)
-_FRAMES_IN_CACHE = 128
+_FRAMES_AT_ONCE = 500
+_BANDS_IN_BLOCK = 16
 
 
 class Levelling(NamedTuple):
@@ -55,9 +56,15 @@ def mel_filters(bin_hz: np.ndarray, bands: int, low_hz: float, high_hz: float) -
 
 
 @cache
-def _mel_matrix() -> np.ndarray:
-    filters = mel_filters(_BIN_HZ, MEL_BANDS, *MEL_RANGE_HZ)
-    return (filters / np.sqrt(filters.sum(axis=0))).astype(np.float32)
+def _mel_blocks() -> list[tuple[slice, slice, np.ndarray]]:
+    """Bins, bands and their filters. The whole matrix is mostly zeros, which would take time too."""
+    filters, blocks = mel_filters(_BIN_HZ, MEL_BANDS, *MEL_RANGE_HZ), []
+    filters /= np.sqrt(filters.sum(axis=0))
+    for first in range(0, MEL_BANDS, _BANDS_IN_BLOCK):
+        bands = slice(first, first + _BANDS_IN_BLOCK)
+        used = np.flatnonzero(filters[:, bands].any(axis=1))
+        blocks.append((bins := slice(used[0], used[-1] + 1), bands, filters[bins, bands].astype(np.float32)))
+    return blocks
 
 
 @cache
@@ -81,11 +88,12 @@ def frame_features(padded: np.ndarray) -> np.ndarray:
     """Features, shaped (frames, FEATURE_COUNT), of samples that carry MARGIN extra at each end."""
     frames = sliding_window_view(padded, FFT_SIZE)[::HOP]
     features = np.empty((len(frames), FEATURE_COUNT), np.float32)
-    for start in range(0, len(frames), _FRAMES_IN_CACHE):
-        rows = slice(start, start + _FRAMES_IN_CACHE)
+    for start in range(0, len(frames), _FRAMES_AT_ONCE):
+        rows = slice(start, start + _FRAMES_AT_ONCE)
         # With the default norm, NumPy transforms in float64 and takes eight times as long.
         magnitude = np.abs(np.fft.rfft(frames[rows] * _WINDOW, norm="forward"))
-        features[rows, :MEL_BANDS] = magnitude @ _mel_matrix()
+        for bins, bands, filters in _mel_blocks():
+            np.matmul(magnitude[:, bins], filters, out=features[rows, bands])
         loudness = np.sqrt(magnitude[:, _PITCH_BINS])
         norm = np.sqrt(np.einsum("fb,fb->f", loudness, loudness) + _TINY)
         np.divide(loudness @ _comb_matrix(), norm[:, None], out=features[rows, MEL_BANDS:])
