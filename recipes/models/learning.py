@@ -1,53 +1,46 @@
-"""The loop in which networks learn side by side from one pool of scenes, and what it leaves on disk."""
+"""The loop in which a network learns from a pool of scenes, and the model file that it leaves."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, replace
 from itertools import islice
+from pathlib import Path
 
-from corpus import WORK
-from cuda_graphs import Replayed
-from distillation import FULL_RATE_LAYERS, Learner
-from encoded_scenes import Pool, Windows
-from tqdm import trange
+from distillation import Learner
+from encoded_scenes import Pool, Supply
+from tqdm import tqdm, trange
 
+from voxtally.models.file import ModelFile
 from voxtally.models.pretrained import files
 from voxtally.training.augmentation.corpus import Corpus
-
-_FIRST_DELIVERIES = 50
+from voxtally.training.frame.fit import best_device
 
 
 @dataclass(frozen=True)
 class Pace:
     batch_steps: int
     steps_a_delivery: float
-    pool_steps: int
+    first_deliveries: int
+    pool_deliveries: int
 
 
-def learn_together(learners: dict[str, Learner], supply: Callable[[int], Iterator[Windows]], pace: Pace) -> None:
-    """For as many steps as the first one's plan has, less those in the checkpoints. `supply` takes a seed."""
-    done = min(learner.resume(WORK / f"{name}.pt") for name, learner in learners.items())
-    settings = next(iter(learners.values())).settings
+def learn(learner: Learner, supply: Supply, pace: Pace, checkpoint: Path) -> None:
+    """For as many steps as its plan has, less those in the checkpoint. It uses a GPU if there is one."""
+    settings, done = learner.settings, learner.to(device := best_device()).resume(checkpoint)
     if done == settings.steps:
         return
-    deliveries, pool = supply(settings.seed * 1_000_000 + done), Pool(pace.pool_steps)
-    for windows in islice(deliveries, _FIRST_DELIVERIES):
+    deliveries, pool = supply.deliveries(settings.seed, int(done / pace.steps_a_delivery)), Pool(pace.pool_deliveries)
+    for windows in tqdm(islice(deliveries, pace.first_deliveries), total=pace.first_deliveries, mininterval=30):
         pool.add(windows)
-    replays = {name: Replayed(learner.train().step) for name, learner in learners.items()}
     for step in (bar := trange(done + 1, settings.steps + 1, mininterval=30)):
-        batch = pool.draw(step, pace.batch_steps)
-        for name, learner in learners.items():
-            learner.schedule(step)
-            replays[name].start(*batch)
+        learner.train().schedule(step)
+        loss = learner.step(pool.draw(step, pace.batch_steps, device))
         if step % pace.steps_a_delivery < 1:
             pool.add(next(deliveries))
-        losses = {name: replay.finish()[0] for name, replay in replays.items()}
         if step % settings.checkpoint_every == 0 or step == settings.steps:
-            bar.set_postfix({name: float(loss) for name, loss in losses.items()}, refresh=False)
-            for name, learner in learners.items():
-                learner.save(WORK / f"{name}.pt", step)
+            bar.set_postfix(loss=loss.item(), refresh=False)
+            learner.save(checkpoint, step)
 
 
-def save_untuned(name: str, learner: Learner, kept: Corpus, recipe: str) -> None:
+def untuned(name: str, learner: Learner, kept: Corpus, recipe: str) -> ModelFile:
     provenance = {
         "recipe": recipe,
         "corpora": sorted({voice.corpus for voice in kept.voices}),
@@ -56,9 +49,5 @@ def save_untuned(name: str, learner: Learner, kept: Corpus, recipe: str) -> None
         "training": asdict(learner.plan),
     }
     file = learner.network.to_file(name, provenance)
-    if layers := learner.plan.layers:
-        encoder = {"layers": list(layers), "full_rate_layers": FULL_RATE_LAYERS}
-        file = replace(file, settings=file.settings | {"encoder": encoder})
     # Half precision halves the file.
-    weights = {key: one.astype("f2") if one.ndim == 2 else one for key, one in file.weights.items()}
-    replace(file, weights=weights).save(WORK / f"{name}.safetensors")
+    return replace(file, weights={key: one.astype("f2") if one.ndim == 2 else one for key, one in file.weights.items()})

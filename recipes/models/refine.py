@@ -2,7 +2,7 @@
 
     python recipes/models/refine.py
 
-It needs no GPU: one core makes scenes and lets the teachers judge them, while another learns. It resumes if it is
+One core makes scenes and lets the teachers judge them, while another learns. It resumes if it is
 stopped. teachers.py says what else to install.
 """
 
@@ -16,20 +16,21 @@ import numpy as np
 import torch
 from distillation import Learner, Plan
 from encoded_scenes import Supply
-from learning import Pace, learn_together, save_untuned
+from learning import Pace, learn, untuned
 from scoring import frames_by
 
 from voxtally.models import high_voices
 from voxtally.models.loading import load_model
 from voxtally.training.augmentation.targets import SOUNDS, VOICES
+from voxtally.training.augmentation.voice_changes import VoiceChanges
 from voxtally.training.frame.fit import FitSettings
 from voxtally.training.frame.network import FrameNetwork
 
 # The kind of voice is learnt mostly from the teachers, since its labels would be learnt by heart.
 SETTINGS = FitSettings(10_000, learning_rate=3e-3, voice_weights=(0.75, 0.45), voiceprint_weight=0.3)
 _TAUGHT_WEIGHTS = (0.5, 4, 2.5)
-_DELIVERY_SCENES = 8
-_PACE = Pace(batch_steps=4800, steps_a_delivery=2, pool_steps=8_000_000)  # The pool takes 5 GB.
+_CHANGES = VoiceChanges(aged=0.16, in_between=0.2)
+_PACE = Pace(batch_steps=4800, steps_a_delivery=2, first_deliveries=50, pool_deliveries=4000)  # The pool takes 5 GB.
 
 
 def mean_logits(teachers: Sequence[str], samples: np.ndarray) -> np.ndarray:
@@ -56,12 +57,11 @@ def main() -> None:
     torch.set_flush_denormal(True)
     main_network, second = high_voices.split(load_model(arguments.start).file)
     kept, start = corpus.load()[0], FrameNetwork.from_file(second or main_network)
-    shape = {name: value for name, value in start.shape.items() if name != "inputs"}
-    learner = Learner(Plan(replace(SETTINGS, steps=arguments.steps), shape, taught_weights=_TAUGHT_WEIGHTS))
+    learner = Learner(Plan(replace(SETTINGS, steps=arguments.steps), start.shape, taught_weights=_TAUGHT_WEIGHTS))
     learner.network.load_state_dict(start.state_dict())
-    supply = Supply(kept, _DELIVERY_SCENES, partial(mean_logits, arguments.teachers))
-    learn_together({"refined": learner}, supply.deliveries, _PACE)
-    save_untuned("default", learner, kept, "recipes/models/refine.py")
+    supply = Supply(kept, _CHANGES, partial(mean_logits, arguments.teachers))
+    learn(learner, supply, _PACE, corpus.WORK / "refined.pt")
+    untuned("default", learner, kept, "recipes/models/refine.py").save(corpus.WORK / "default.safetensors")
 
 
 if __name__ == "__main__":

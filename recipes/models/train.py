@@ -1,70 +1,41 @@
-"""Train the networks of both models anew from `data/train`, and leave them in build/models for tune.py.
+"""Train the head of `accurate` anew from `data/train`, and leave it in build/models for tune.py.
 
     python recipes/models/train.py
 
-First come the teachers: heads on Whisper's encoder, each stopped before it learns the speakers by heart. Their mean
-opinion then teaches `default` and the head of `accurate`. It is meant for a GPU of 80 GB and 16 cores, and resumes if
-it is stopped. teachers.py says what else to install.
+It takes about an hour of CPU time and 9 GB, and resumes if it is stopped. teachers.py says what else to install.
 """
 
-from collections.abc import Sequence
+import math
 from dataclasses import replace
 
 import corpus
 import torch
-from distillation import FULL_RATE_LAYERS, LAYERS, Learner, Plan, Preparation
+from distillation import Learner, Plan
 from encoded_scenes import Supply
-from learning import Pace, learn_together, save_untuned
-from torch_whisper import TorchEncoder
+from learning import Pace, learn, untuned
 
-from voxtally.models.pretrained import files
-from voxtally.training.augmentation.corpus import Corpus
-from voxtally.training.frame.fit import FitSettings, best_device
+from voxtally.training.augmentation.voice_changes import VoiceChanges
+from voxtally.training.frame.fit import FitSettings
 
-_HEAD = {"channels": 160, "taps": (1, 3), "width": 64}
-_DEFAULT = {"channels": 160, "taps": (1, 1), "slow_channels": 224, "slow_taps": (1, 3, 1), "width": 128}
-
-
-def _teacher(seed: int, layers: tuple[int, ...], input_dropout: float = 0.15, **weights: float) -> Plan:
-    return Plan(FitSettings(2600, seed, 4e-3, 0.3, **weights), _HEAD, layers, input_dropout)
-
-
-# They differ, so that their errors do.
-TEACHERS = {
-    "teacher-1": _teacher(1, (1, 2, 3)),
-    "teacher-2": _teacher(2, (1, 2, 4, 6), voiceprint_weight=0),
-    "teacher-3": _teacher(3, (2, 3, 4), 0.3),
-    "teacher-4": _teacher(4, (1, 3, 6), tract_weight=4),
-    "teacher-5": _teacher(5, LAYERS, 0.3),
-    "teacher-6": _teacher(6, (1, 4), voiceprint_weight=0, tract_weight=4),
-}
-# The kind of voice is learnt from the teachers alone, since its labels would be learnt by heart.
-_TAUGHT = FitSettings(30_000, voice_weights=(0, 0), voiceprint_weight=0)
-STUDENTS = {
-    "default": Plan(replace(_TAUGHT, weight_decay=0.05), _DEFAULT, taught_weights=(1, 5, 3), state_weight=2),
-    "accurate": Plan(replace(_TAUGHT, learning_rate=4e-3, tract_weight=0), _HEAD, LAYERS, 0.05, (2, 5, 3)),
-}
-
-_DELIVERY_SCENES = 24
-_PACE = Pace(batch_steps=14_400, steps_a_delivery=3, pool_steps=8_000_000)  # The pool takes 45 GB.
-
-
-def train(plans: dict[str, Plan], kept: Corpus, teachers: Sequence[Learner] = ()) -> dict[str, Learner]:
-    device = best_device()
-    learners = {name: Learner(plan).to(device) for name, plan in plans.items()}
-    encoder = TorchEncoder(files.locate(files.WHISPER), device, LAYERS, FULL_RATE_LAYERS)
-    prepare, supply = Preparation(encoder, device, teachers), Supply(kept, _DELIVERY_SCENES)
-    learn_together(learners, lambda seed: map(prepare, supply.deliveries(seed)), _PACE)
-    return learners
+_ENCODER = {"layers": [1, 2, 3], "full_rate_layers": 1}
+# With many more steps it learns the speakers by heart.
+_PLAN = Plan(
+    FitSettings(3000, learning_rate=4e-3, weight_decay=0.3),
+    {"inputs": 1760, "channels": 160, "taps": (1, 3), "width": 64},
+    input_dropout=0.15,
+)
+_CHANGES = VoiceChanges(lowered=0.2, swapped=0.2, aged=0.16)
+_DELIVERIES = 1000  # 21 hours, which are all made before the first step.
 
 
 def main() -> None:
-    torch.set_float32_matmul_precision("high")
+    torch.set_num_threads(1)
     torch.set_flush_denormal(True)
-    kept = corpus.load()[0]
-    teachers = train(TEACHERS, kept)
-    for name, learner in train(STUDENTS, kept, list(teachers.values())).items():
-        save_untuned(name, learner, kept, "recipes/models/train.py")
+    kept, learner = corpus.load()[0], Learner(_PLAN)
+    pace = Pace(7200, math.inf, _DELIVERIES, _DELIVERIES)
+    learn(learner, Supply(kept, _CHANGES, encoder=_ENCODER), pace, corpus.WORK / "head.pt")
+    file = untuned("accurate", learner, kept, "recipes/models/train.py")
+    replace(file, settings=file.settings | {"encoder": _ENCODER}).save(corpus.WORK / "accurate.safetensors")
 
 
 if __name__ == "__main__":

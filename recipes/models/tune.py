@@ -2,8 +2,8 @@
 
     python recipes/models/tune.py
 
-`accurate` is joined with `default`, so it is always tuned again, after its probe is fitted on the training speakers.
-It takes about 25 minutes on one core.
+`accurate` is joined with `default`, so it is always tuned again. That takes about ten minutes on one core, and a new
+head's probe takes another fifteen.
 """
 
 import argparse
@@ -32,7 +32,7 @@ FUSION = Fusion(
     first_pass_sounds=0.3,
     first_pass_voices=0.2,
     probe_voices=0.3,
-    probe_song=0.7,
+    probe_song=1.0,
     segmentation_for=0.3,
     segmentation_against=0.5,
     pooling=0.25,
@@ -45,7 +45,7 @@ _GRID = {
     "first_pass_sounds": (0.3, 0.15, 0.5),
     "first_pass_voices": (0.5, 0.35, 0.2),
     "probe_voices": (0.3, 0.4, 0.2),
-    "probe_song": (0.7, 0.5, 0.3),
+    "probe_song": (1.0, 0.7, 0.5),
     "pooling": (0.25, 0.5, 0.0),  # More of it loses short replies.
 }
 
@@ -117,6 +117,9 @@ if __name__ == "__main__":
         tune_high_voices(ModelFile.read(shipped), ModelFile.read(default), trials).save(shipped)
     elif default.exists():
         tune_default(ModelFile.read(default), trials).save(shipped)
-    file = ModelFile.read(head if head.exists() else corpus.SHIPPED / head.name)
-    file = with_probe(file, chain(voice_clips(kept), song_clips(kept, load_model()), clips_over_music(kept)))
+    if head.exists():
+        clips = chain(voice_clips(kept), song_clips(kept, load_model()), clips_over_music(kept))
+        file = with_probe(ModelFile.read(head), clips)
+    else:
+        file = ModelFile.read(corpus.SHIPPED / head.name)
     tune_accurate(as_accurate(file), trials).save(corpus.SHIPPED / head.name)

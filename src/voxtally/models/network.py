@@ -43,8 +43,7 @@ class Layers:
             raise ValueError("it needs another front end")
         self._name, shape = file.name, file.settings["shape"]
         weights = {name: array.astype(np.float32, copy=False) for name, array in file.weights.items()}
-        self._convolutions = _convolutions(weights, "convolutions", shape["taps"])
-        self._slow = _convolutions(weights, "slow", shape.get("slow_taps", ()))
+        self._convolutions = _convolutions(weights, shape["taps"])
         self._recurrent = [SGRULayer.from_weights(weights, f"sgru.{index}") for index in range(shape["layers"])]
         self._head = np.split(np.ascontiguousarray(weights["head.weight"].T), [shape["channels"]])
         self._head_bias = weights["head.bias"]
@@ -64,27 +63,23 @@ class Layers:
         """Logits shaped (steps, windows, classes). Time comes first, so each step is contiguous."""
         lengths = np.array(list(map(len, windows)))
         steps, batch = lengths.max(), len(windows)
-        steps += steps % 2 * bool(self._slow)
         inputs = np.zeros((steps, batch, windows[0].shape[1]), np.float32)
         for column, window in enumerate(windows):
             inputs[: len(window), column] = window
         padding = np.arange(steps)[:, None] >= lengths
 
         states = local = _through(self._convolutions, inputs, padding)
-        if self._slow:
-            padding = padding[::2]
-            states = _through(self._slow, np.concatenate([local[::2], local[1::2]], axis=-1), padding)
         for layer in self._recurrent:
             states = layer(states, padding)
-        fast, slow = (
-            (values.reshape(-1, len(weight)) @ weight).reshape(len(values), batch, -1)
+        near, far = (
+            values.reshape(steps * batch, -1) @ weight
             for values, weight in zip((local, states), self._head, strict=True)
         )
-        return fast + slow.repeat(len(fast) // len(slow), axis=0) + self._head_bias
+        return np.reshape(near + far + self._head_bias, (steps, batch, -1))
 
 
-def _convolutions(weights: Mapping[str, np.ndarray], name: str, taps: Sequence[int]) -> list[_Convolution]:
-    folded = (fold_norm(weights, f"{name}.{index}") for index in range(len(taps)))
+def _convolutions(weights: Mapping[str, np.ndarray], taps: Sequence[int]) -> list[_Convolution]:
+    folded = (fold_norm(weights, f"convolutions.{index}") for index in range(len(taps)))
     return [(weight.reshape(count, -1, len(bias)), bias) for count, (weight, bias) in zip(taps, folded, strict=True)]
 
 

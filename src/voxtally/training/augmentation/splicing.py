@@ -53,16 +53,16 @@ class SceneMaker:
         shot.samples = self._in_room(shot.samples, 0.4)
         bed, choice = np.zeros(length, np.float32), rng.random()
         if choice < 0.22:
-            below = rng.uniform(1, 22)
+            below = rng.uniform(-3, 22)
             if corpus.songs and rng.random() < 0.15:
-                bed = at_level(backgrounds.recorded(corpus.songs, length, 1.3, rng), -below - 4)
+                bed = at_level(backgrounds.recorded(corpus.songs, length, 1.3, rng), -max(below, 1) - 4)
             else:
                 bed = at_level(backgrounds.music(corpus, length, rng), -below)
             pauses = shot.allowed[:, NOISE].copy()
             shot.allowed[pauses, MUSIC] = shot.allowed[pauses, SONG] = True
             shot.allowed[:, NOISE] &= below > 14
         elif choice < 0.58:
-            bed = at_level(backgrounds.noise(corpus, length, rng), -rng.uniform(-2, 32))
+            bed = at_level(backgrounds.noise(corpus, length, rng), -rng.uniform(-6, 32))
         elif choice < 0.65:
             bed = at_level(backgrounds.babble(corpus, length, rng), -rng.uniform(6, 25))
         elif choice < 0.88:

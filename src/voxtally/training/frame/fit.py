@@ -51,7 +51,7 @@ def auxiliary_loss(guess: Tensor, targets: Tensor, settings: FitSettings) -> Ten
 
 
 class Trainer(torch.nn.Module):
-    """A network with its optimisers. A step never waits for a value, so a GPU can record one and replay it."""
+    """A network with its optimisers."""
 
     def __init__(self, network: FrameNetwork, settings: FitSettings) -> None:
         super().__init__()
@@ -66,13 +66,13 @@ class Trainer(torch.nn.Module):
         share = min(step / min(0.02 * steps, 200), 1.0, 0.01 + (1 - step / steps) / 0.7)
         self.learning_rate.fill_(share * self.settings.learning_rate)
 
-    def judge(self, inputs: Tensor, allowed: Tensor, targets: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The loss, and the logits and hidden states that it rests on, with windows first."""
+    def judge(self, inputs: Tensor, allowed: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
+        """The loss, and the logits that it rests on."""
         hidden = self.network.hidden(inputs).transpose(0, 1)
         logits = self.network.head(hidden)
         voices = {voice: self.settings.voice_weights[VOICES.index(voice)] for voice in self.network.classes.voices}
         loss = frame_loss(logits, allowed, targets, voices)
-        return loss + auxiliary_loss(self.auxiliary_head(hidden), targets, self.settings), logits, hidden
+        return loss + auxiliary_loss(self.auxiliary_head(hidden), targets, self.settings), logits
 
     def descend(self, loss: Tensor) -> None:
         self.zero_grad()

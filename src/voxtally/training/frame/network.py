@@ -35,24 +35,8 @@ class _Convolution(nn.Module):
         return torch.relu(self.norm(result.flatten(0, 1))).view_as(result)
 
 
-def _convolutions(inputs: int, channels: int, taps: Sequence[int]) -> nn.ModuleList:
-    return nn.ModuleList(
-        _Convolution(channels if index else inputs, channels, count) for index, count in enumerate(taps)
-    )
-
-
-def _through(convolutions: nn.ModuleList, values: Tensor) -> Tensor:
-    """Each but the first adds to its input."""
-    for index, convolution in enumerate(convolutions):
-        values = values + convolution(values) if index else convolution(values)
-    return values
-
-
 class FrameNetwork(nn.Module):
-    """Convolutions, bidirectional SGRU layers, and a linear head that sees both.
-
-    With `slow_taps`, more convolutions and the SGRU layers take two steps at a time, so they can be wider.
-    """
+    """Convolutions, bidirectional SGRU layers, and a linear head that sees both."""
 
     def __init__(
         self,
@@ -62,32 +46,29 @@ class FrameNetwork(nn.Module):
         inputs: int = 2 * frontend.FEATURE_COUNT,
         channels: int = 160,
         taps: Sequence[int] = (1, 3, 1, 3),
-        slow_channels: int = 0,
-        slow_taps: Sequence[int] = (),
         width: int = 96,
         layers: int = 2,
     ) -> None:
         super().__init__()
         self.classes, self.levelling = Classes(SOUNDS, tuple(voices)), levelling
         self.shape = {"inputs": inputs, "channels": channels, "taps": list(taps), "width": width, "layers": layers}
-        self.shape |= {"slow_channels": slow_channels, "slow_taps": list(slow_taps)}
-        self.convolutions = _convolutions(inputs, channels, taps)
-        self.slow = _convolutions(2 * channels, slow_channels, slow_taps)
+        self.convolutions = nn.ModuleList(
+            _Convolution(channels if index else inputs, channels, count) for index, count in enumerate(taps)
+        )
         self.sgru = nn.ModuleList(
-            SGRULayer(2 * width if index else slow_channels or channels, width, dropout=0.05, gain=0.5)
-            for index in range(layers)
+            SGRULayer(2 * width if index else channels, width, dropout=0.05, gain=0.5) for index in range(layers)
         )
         self.head = nn.Linear(channels + 2 * width, len(self.classes))
 
     def hidden(self, inputs: Tensor) -> Tensor:
         """Map (windows, steps, inputs) to (steps, windows, hidden)."""
-        states = local = _through(self.convolutions, inputs.transpose(0, 1).contiguous())
-        if self.slow:
-            even = nn.functional.pad(local, (0, 0, 0, 0, 0, len(local) % 2))
-            states = _through(self.slow, torch.cat([even[::2], even[1::2]], dim=-1))
+        local = self.convolutions[0](inputs.transpose(0, 1).contiguous())
+        for convolution in self.convolutions[1:]:
+            local = local + convolution(local)
+        states = local
         for layer in self.sgru:
             states = layer(states)
-        return torch.cat([local, states.repeat_interleave(2, dim=0)[: len(local)] if self.slow else states], dim=-1)
+        return torch.cat([local, states], dim=-1)
 
     def forward(self, inputs: Tensor) -> Tensor:
         """Logits shaped (windows, steps, classes)."""
