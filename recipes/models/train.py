@@ -24,7 +24,7 @@ _PLAN = Plan(
     {"inputs": 1760, "channels": 160, "taps": (1, 3), "width": 64},
     input_dropout=0.15,
 )
-_CHANGES = VoiceChanges(lowered=0.2, swapped=0.2, aged=0.16)
+_CHANGES = VoiceChanges(raised=0.24, lowered=0.13, restyled=0.1, swapped=0.05, aged=0.12)
 _DELIVERIES = 1000  # 21 hours, which are all made before the first step.
 
 
@@ -32,7 +32,7 @@ def main() -> None:
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     kept, learner = corpus.load()[0], Learner(_PLAN)
-    pace = Pace(7200, math.inf, _DELIVERIES, _DELIVERIES)
+    pace = Pace(4000, math.inf, _DELIVERIES, _DELIVERIES)
     learn(learner, Supply(kept, _CHANGES, encoder=_ENCODER), pace, corpus.WORK / "head.pt")
     file = untuned("accurate", learner, kept, "recipes/models/train.py")
     replace(file, settings=file.settings | {"encoder": _ENCODER}).save(corpus.WORK / "accurate.safetensors")

@@ -32,20 +32,22 @@ FUSION = Fusion(
     first_pass_sounds=0.3,
     first_pass_voices=0.2,
     probe_voices=0.3,
-    probe_song=1.0,
+    probe_song=0.7,
     segmentation_for=0.3,
-    segmentation_against=0.5,
+    segmentation_against=0.7,
+    segmentation_against_quiet=0.5,
     pooling=0.25,
 )
 _SECOND_SHARE = 0.75  # On the trials it does a little better than a half, or all.
 # In order of preference. The segmentation is there for real conversation, of which the trials hold none.
 _GRID = {
-    "segmentation_against": (0.5, 0.7, 0.85, 1.0),  # More of it loses a quiet caller beside a loud host.
+    "segmentation_against": (0.7, 0.5, 0.85),
+    "segmentation_against_quiet": (0.5, 0.3, 0.7),
     "segmentation_for": (0.3, 0.5, 0.7),  # More of it takes song and laughter for speech.
     "first_pass_sounds": (0.3, 0.15, 0.5),
     "first_pass_voices": (0.5, 0.35, 0.2),
     "probe_voices": (0.3, 0.4, 0.2),
-    "probe_song": (1.0, 0.7, 0.5),
+    "probe_song": (0.7, 0.5, 0.3),  # All of it loses talk over music, of which the trials hold too little.
     "pooling": (0.25, 0.5, 0.0),  # More of it loses short replies.
 }
 

@@ -60,11 +60,19 @@ def test_the_probe_moves_odds_from_speech_to_song_and_has_no_say_in_whether_ther
     head, first = np.random.default_rng(seed).normal(0, 3, (2, 30, len(accurate.classes))).astype(np.float32)
     speakers = Speakers(np.full(30, 9, np.float32), np.zeros((30, 3), np.float32))  # Sure of a voice.
     plain, sung = (
-        accurate.fuse(Opinions(head, first, np.tile(np.float32([0, 0, song]), (30, 1)), speakers)) for song in (0, odds)
+        accurate.fuse(Opinions(head, first, np.tile(np.float32([0, 0, song]), (30, 1)), speakers, np.zeros(30, bool)))
+        for song in (0, odds)
     )
     assert (sung[:, 1] - sung[:, 0] > plain[:, 1] - plain[:, 0]).all()
     np.testing.assert_allclose(np.logaddexp(*sung.T[:2]), np.logaddexp(*plain.T[:2]), atol=1e-4)
     np.testing.assert_array_equal(sung[:, 2:], plain[:, 2:])
+
+
+def test_the_segmentation_s_doubt_counts_for_less_where_the_sound_is_quiet(accurate):
+    talk = np.tile(np.float32([6, 0, 0, 0, 3, -6]), (2, 1))
+    nobody = Speakers(np.full(2, -6, np.float32), np.zeros((2, 3), np.float32))
+    quiet, loud = accurate.fuse(Opinions(talk, talk, np.zeros((2, 3), np.float32), nobody, np.array([True, False])))
+    assert loud[0] < quiet[0] < 6
 
 
 def test_workers_give_what_one_process_gives(accurate):

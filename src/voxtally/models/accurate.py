@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from voxtally.features.frontend import frame_power
 from voxtally.models.base import STEP_SAMPLES, Model, Window
 from voxtally.models.declarations import sigmoid
 from voxtally.models.file import ModelFile
@@ -18,6 +19,7 @@ from voxtally.models.pretrained.whisper import Encoder
 
 KIND = "accurate"
 _SURELY_NO_VOICE = -6.0  # Log odds. A window that the first pass finds so empty gets no second look.
+_QUIET_POWER, _QUIET_STEPS = 0.25, 13  # Against the window's power, as the mean of so many steps.
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class Fusion:
     probe_song: float
     segmentation_for: float  # Where it is surer of a voice than the rest. It takes laughter and song for speech.
     segmentation_against: float
+    segmentation_against_quiet: float  # It misses a quiet caller beside a loud host.
     pooling: float  # Of a speaker's mean over the window, against the single step.
 
 
@@ -40,6 +43,7 @@ class Opinions(NamedTuple):
     first_pass: np.ndarray
     probe: np.ndarray  # A linear readout of Whisper's states, for each kind of voice and then for song against speech.
     speakers: Speakers
+    is_quiet: np.ndarray
 
 
 class Accurate(Model):
@@ -73,10 +77,12 @@ class Accurate(Model):
             inputs.append(np.hstack([own_inputs(window, self.file.settings["levelling"]), states]))
             probe.append(states @ weights["probe.weight"].T + weights["probe.bias"])
         first = (np.asarray(window.first_logits) for window in windows)
-        return list(map(Opinions, self._head(inputs), first, probe, self._segmentation(sounds)))
+        return list(
+            map(Opinions, self._head(inputs), first, probe, self._segmentation(sounds), map(_is_quiet, windows))
+        )
 
     def fuse(self, opinions: Opinions) -> np.ndarray:
-        head, first, probe, speakers = opinions
+        head, first, probe, speakers, is_quiet = opinions
         fusion, position, sounds = self.fusion, self.classes.position, len(self.classes.sounds)
         shares = np.where(np.arange(len(self.classes)) < sounds, fusion.first_pass_sounds, fusion.first_pass_voices)
         logits = head + (shares * self._first_pass_knows).astype(np.float32) * (first - head)
@@ -90,7 +96,8 @@ class Accurate(Model):
 
         # The segmentation knows no music, so its doubt says nothing against a song.
         shift = speakers.speech_logit - self._voice_logit(logits).clip(-8, 8)
-        shift *= np.where(shift > 0, fusion.segmentation_for, fusion.segmentation_against)
+        against = np.where(is_quiet, fusion.segmentation_against_quiet, fusion.segmentation_against)
+        shift *= np.where(shift > 0, fusion.segmentation_for, against)
         logits[:, position["speech"]] += shift
         logits[:, position["song"]] += shift.clip(min=0)
 
@@ -104,6 +111,12 @@ class Accurate(Model):
         is_voice = np.isin(self.classes.sounds, ("speech", "song"))
         sounds = logits[:, : len(is_voice)]
         return np.logaddexp.reduce(sounds[:, is_voice], axis=1) - np.logaddexp.reduce(sounds[:, ~is_voice], axis=1)
+
+
+def _is_quiet(window: Window) -> np.ndarray:
+    power = frame_power(window.features[::2])
+    nearby = np.convolve(np.pad(power, _QUIET_STEPS // 2, "symmetric"), np.ones(_QUIET_STEPS), "valid") / _QUIET_STEPS
+    return np.asarray(nearby < _QUIET_POWER * power.mean())
 
 
 def _whole_steps(window: Window) -> np.ndarray:

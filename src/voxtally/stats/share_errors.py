@@ -6,9 +6,9 @@ TEST_SET = "four test programmes, spliced like radio"
 # Points between the found and the true share, as the root mean square over the programmes. None is not measured.
 # A name with a version holds for that version, and a name alone for any other.
 SHARE_ERRORS: dict[str, float | None] = {
-    "default": 3.0,
+    "default": 2.7,
     "default fa3ca90bd4e5": 3.1,
-    "accurate": 5.4,
+    "accurate": 5.7,
     PEER: 7.0,
 }
 
