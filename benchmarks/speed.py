@@ -7,7 +7,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import replace
 from pathlib import Path
 
 from inputs import ROOT, SUFFIXES, recording
@@ -30,17 +29,11 @@ def ours(command: str, path: Path, repeats: int = 5, model: str = "default") -> 
 def beside_peers() -> str:
     clip, show, hour = recording(5), recording(10 * MINUTE), recording(HOUR)
     with tempfile.TemporaryDirectory() as folder:
-        # The peer takes minutes, in which a shared machine's speed can drift.
-        before, peer, after = (
-            ours("segment", show, 9),
-            run(ina_command([show], Path(folder)), env=INA_ENV),
-            ours("segment", show, 9),
-        )
-        ina = peer, run(ina_command([clip], Path(folder)), env=INA_ENV)
+        ina = [run(ina_command([path], Path(folder)), env=INA_ENV) for path in (show, clip)]
     cold = ours("classify", clip, 15)
     one_thread = {"OPENBLAS_NUM_THREADS": "1"}
     races = [
-        ("`segment`, 10 min", replace(after, cpu=(before.cpu + after.cpu) / 2), "inaSpeechSegmenter", ina[0]),
+        ("`segment`, 10 min", ours("segment", show), "inaSpeechSegmenter", ina[0]),
         ("`segment --model accurate`, 10 min", ours("segment", show, 3, "accurate"), "inaSpeechSegmenter", ina[0]),
         ("`segment`, 1 h", ours("segment", hour), "silero-vad, which only finds speech", run(silero_command(hour), 3)),
         ("`classify`, 5 s", cold, "inaSpeechSegmenter", ina[1]),
